@@ -1,22 +1,22 @@
 """`evaluate`: files or DataFrames in, the dashboard's numbers out."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from numbers import Real
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from pathlib import Path
 from typing import Any
 
-from numosim_eval import release
 from numosim_eval.errors import InputError
 from numosim_eval.evaluation.result import Result, result_of
+from numosim_eval.evaluation.test_sets import Kept, TestSet, scored_by
 from numosim_eval.evaluation.view import Settings, View
 from numosim_eval.model.dataset import Dataset
-from numosim_eval.reading.batch import Batch, read_batch
-from numosim_eval.reading.datasets import AgentList, open_labels, open_release, release_files
-from numosim_eval.reading.names import role_of
+from numosim_eval.project.given import Given, given_scores
+from numosim_eval.project.handles import ProjectDetector
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.project import Project, quietly
+from numosim_eval.reading.layouts import Parts, given_parts
 from numosim_eval.reading.options import ReadOptions
-from numosim_eval.reading.scores import Progress
-from numosim_eval.reading.source import Source
 
 
 def evaluate(
@@ -24,11 +24,15 @@ def evaluate(
     data: Any = None,
     *,
     labels: Any = None,
+    train: Any = None,
+    places: Any = None,
     level: str | None = None,
     pool: str = "max",
     prevalence: float | None = None,
     subset_seed: int | None = None,
-    top: int | None = None,
+    top: int | Sequence[int] | None = None,
+    threshold: float | None = None,
+    test_set: Any = None,
     ci: bool = False,
     column: str | Sequence[str] | Mapping[str, str] = (),
     lower_is_anomalous: bool = False,
@@ -36,12 +40,14 @@ def evaluate(
     unscored: str | None = None,
     timezone: str | None = None,
     positive: object = None,
+    normal: object = None,
+    crs: object = None,
 ) -> list[Result]:
     """One result for each detector and level, finest level first. The options are those of `numosim-eval score`.
 
     `scores` is a path, a DataFrame or an array; or a list of them; or a dict of them by detector name.
     A dict with a key column, such as agent_id or label, is one table.
-    `data` is a folder in the release's layout, or a labelled table as a path or DataFrame.
+    `data` is a folder in a known layout, or a labelled table as a path or DataFrame.
     Bad input raises InputError, whose `results` holds those of the files that could be read.
 
     >>> import pandas as pd
@@ -49,69 +55,89 @@ def evaluate(
     >>> result.level, result.ap
     ('row', 1.0)
     """
-    if isinstance(column, Mapping):
-        column = [f"{role}={name}" for role, name in column.items()]
-    columns = (column,) if isinstance(column, str) else tuple(column)
-    positive = None if positive is None else str(positive)
-    options = ReadOptions(columns, lower_is_anomalous, unit, unscored, timezone, positive)
-    settings = Settings(level or "agent", pool, prevalence, subset_seed, top)
-    batch = load(scores, data, labels, options)
-    results = [result_of(view, ci=ci) for view in views(batch, settings, level)]
-    if batch.errors:
-        batch.errors[0].results = results
-        raise batch.errors[0]
+    options = ReadOptions.among(locals())
+    tops = list(top) if isinstance(top, Sequence) else [] if top is None else [top]
+    settings = Settings(level or "agent", pool, prevalence, subset_seed, tops[-1] if tops else None, threshold)
+    run = load(Project(), given_scores(scores), given_parts(data, labels, train, places), options)
+    results = [result_of(view, ci=ci, tops=tops) for view in run.views(settings, level, test_set)]
+    if run.errors:
+        run.errors[0].results = results
+        raise run.errors[0]
     return results
 
 
-def load(scores: Any, data: Any, labels: Any, options: ReadOptions, progress: Progress = lambda step: None) -> Batch:
-    progress("Reading the labels")
-    return read_batch(_sources(scores), open_given_labels(data, labels, options), options, progress)
+@dataclass
+class Run:
+    """The detectors of one call, and what went wrong with the others."""
+
+    project: Project
+    detectors: list[ProjectDetector]
+    errors: list[InputError]
+    subsets: list[ProjectDetector] = field(default_factory=list)  # those that this call read as test subsets
+
+    def include(self, names: Sequence[str], progress: Progress) -> None:
+        """The project's detectors of these names; with none, all of them."""
+        contents = self.project.contents
+        if not contents.detectors:
+            raise InputError(f"{self.project.name} has no detectors yet. Add some first.")
+        known = {detector.id for detector in self.detectors}
+        for entry in [self.project.entry(name) for name in dict.fromkeys(names)] or contents.detectors:
+            progress(f"Opening {entry.name}")
+            try:
+                self.detectors += [] if entry.id in known else [self.project.detector(entry, contents)]
+            except InputError as error:
+                self.errors.append(error)
+
+    def views(self, settings: Settings, level: str | None, test_set: Any = None) -> Iterator[View]:
+        """Each detector at each level that it reaches, or at `level`. Those that cannot be judged join the errors."""
+        test_sets: dict[Dataset, TestSet | None] = {}
+        first: dict[str, View] = {}  # a threshold is the first detector's, and the others get as many alerts
+        for detector in self.detectors:
+            dataset = next((known for known in test_sets if known.same_as(detector.scores.dataset)), None)
+            if dataset is None:
+                dataset = detector.scores.dataset
+                test_sets[dataset] = self._test_set(test_set, dataset)
+            try:
+                for each in [level] if level else detector.scores.levels:
+                    is_first = detector is self.detectors[0]
+                    threshold = settings.threshold if is_first or each in first else None
+                    own = replace(settings, level=each, threshold=threshold)
+                    view = View(detector, own, test_sets[dataset], None if is_first else first.get(each))
+                    first |= {each: view} if is_first else {}
+                    yield view
+            except InputError as error:
+                self.errors.append(error)
+
+    def _test_set(self, given: Any, dataset: Dataset) -> TestSet | None:
+        if isinstance(given, str | Path):  # a score file of this call stands for its detector
+            path, store = Path(given).absolute(), self.project.store
+            same = (
+                each for each in self.detectors if store.source(self.project.entry(each).file).path.absolute() == path
+            )
+            given = next(same, given)
+        if given is not None:
+            return self.project.test_set(given, dataset)
+        subsets = {
+            detector.name: kept
+            for detector in self.subsets
+            if detector.scores.dataset.same_as(dataset) and (kept := scored_by(detector.scores))
+        }
+        return TestSet(" and ".join(subsets), reduce(Kept.shared_with, subsets.values())) if subsets else None
 
 
-def _sources(scores: Any) -> list[Source]:
-    if isinstance(scores, Mapping) and not _is_one_table(scores):
-        return [replace(Source.of(given, str(name)), title=str(name)) for name, given in scores.items()]
-    if isinstance(scores, list | tuple) and scores and all(map(_is_whole_file, scores)):
-        return [Source.of(given) for given in scores]
-    return [Source.of(scores)]
-
-
-def _is_whole_file(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike) or len(getattr(given, "shape", ())) > 0
-
-
-def _is_one_table(scores: Mapping[Any, Any]) -> bool:
-    """A number for each key, or columns by name, rather than detectors by name."""
-    values = scores.values()
-    are_columns = all(isinstance(value, list) or len(getattr(value, "shape", ())) == 1 for value in values)
-    has_key = any(role_of(str(name)) for name in scores)
-    return all(isinstance(value, Real) for value in values) or (are_columns and has_key)
-
-
-def open_given_labels(data: Any, labels: Any, options: ReadOptions | None = None) -> Dataset | AgentList | None:
-    if data is not None and labels is not None:
-        raise InputError("Give --data or --labels, not both: each is a source of labels.")
-    given = labels if data is None else data
-    if given is None:
-        return None
-    source = Source.of(given, "labels")
-    if source.frame is not None:
-        return open_labels(source, options)
-    is_file = os.path.isfile(source.path)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-    if is_file and source.name != release.LABELLED:
-        return open_labels(source, options)
-    if data is None:
-        source.require_unchanged()  # says so if the file is missing
-    folder = source.path.parent if is_file else source.path
-    files = release_files(folder)
-    return open_release(folder.resolve().name, files)
-
-
-def views(batch: Batch, settings: Settings, level: str | None) -> Iterator[View]:
-    """Each detector at each level that it reaches, or at `level`. Those that cannot be judged join the errors."""
-    for detector in batch.detectors:
-        try:
-            for each in [level] if level else detector.levels:
-                yield View(detector, replace(settings, level=each), batch.detectors)
-        except InputError as error:
-            batch.errors.append(error)
+def load(
+    project: Project,
+    files: Sequence[Given],
+    dataset: tuple[str, Parts],
+    options: ReadOptions,
+    progress: Progress = quietly,
+    group: str = "",
+    *,
+    accept: bool = False,
+) -> Run:
+    name, parts = dataset
+    # Where nothing is saved, a part is read only if it is needed.
+    errors = project.add_parts(name, parts, options, progress, check=project.folder is not None) if parts else []
+    added = project.add_files(files, options, group, progress, accept=accept)
+    subsets = [detector for detector in added.detectors if detector.scores.drops_unscored]
+    return Run(project, added.detectors, errors + added.errors, subsets)

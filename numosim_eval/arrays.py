@@ -1,5 +1,6 @@
 """Operations on long arrays, cut into blocks that fit the processor's cache and spread over its cores."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -90,6 +91,12 @@ def pack(*pairs: tuple[Array, Array]) -> list[Array]:
         return fill(len(time), np.int64, lambda block: agent[block].astype(np.int64) * span + (time[block] - earliest))
 
     return [packed(agent, time) for (agent, _), time in zip(pairs, times, strict=True)]
+
+
+def fingerprint(*arrays: Array) -> str:
+    """Equal for equal contents, so that large arrays are compared without holding on to one another."""
+    digests = in_parallel(lambda values: hashlib.sha256(np.ascontiguousarray(values).data).digest(), arrays)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def scramble(values: Array, seed: int = 0) -> Array:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numosim_eval import release
 from numosim_eval.arrays import Array, locate, run_starts, scramble
 from numosim_eval.errors import InputError, require_one_of
-from numosim_eval.evaluation.routine import Routine, routine_of, stays_of
+from numosim_eval.explanation.routine import Routine, routine_of, stays_of
 from numosim_eval.model.clock import DAY, HOUR, MINUTE
 from numosim_eval.model.dataset import Dataset, Stays
 from numosim_eval.model.units import units_of

@@ -6,13 +6,7 @@ TRAIN = "stay_points_train.parquet"
 TRUTH = "stay_points_test_truth.parquet"
 DEMOGRAPHICS = "demographics.parquet"
 
-PURPOSES = {
-    LABELLED: "the labels",
-    POI: "the map, place names and activities",
-    TRAIN: "the baselines and each agent's routine",
-    TRUTH: "what an anomalous agent would have done",
-    DEMOGRAPHICS: "breakdowns by age, sex, race, education and income",
-}
+FILES = {"labels": LABELLED, "places": POI, "training": TRAIN, "uninjected": TRUTH, "people": DEMOGRAPHICS}
 
 BENCHMARK_SHARE = 381 / 200_000
 

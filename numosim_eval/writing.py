@@ -1,6 +1,5 @@
 """Files that we write: whole or not at all, and safe to open in a spreadsheet."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ import pyarrow.parquet as pq
 from numosim_eval import release
 from numosim_eval.arrays import Array
 from numosim_eval.errors import InputError
+from numosim_eval.files import whole_file
 from numosim_eval.model.clock import SECOND, offset_text
 from numosim_eval.model.units import Days, Units
 
@@ -21,14 +21,14 @@ KEY_COLUMNS = {"staypoint": "start_datetime", "trip": "departure", "point": "tim
 
 
 @contextmanager
-def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Gives a temporary path, which replaces `path` only if the block finishes."""
-    if path.name in release.PURPOSES or any(path.resolve() == given.resolve() for given in inputs):
+def output_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Like `whole_file`, but never over an input or a dataset's file."""
+    given = {each.resolve() for each in inputs}
+    if path.name in release.FILES.values() or path.resolve() in given or path.suffix == ".sqlite":
         raise InputError(f"{path} is one of the input files, or has a dataset file's name. Choose another name.")
     try:
-        with tempfile.TemporaryDirectory(prefix=".numosim-eval-", dir=path.parent) as folder:
-            yield Path(folder, path.name)
-            Path(folder, path.name).replace(path)
+        with whole_file(path) as draft:
+            yield draft
     except OSError as error:
         raise InputError(
             f"{path} cannot be written: {error.strerror}. Choose a file in a folder that exists."

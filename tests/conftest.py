@@ -3,15 +3,16 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+from loaded import detectors_of
 
-from numosim_eval import api, release
+from numosim_eval import release
 from numosim_eval.evaluation.view import Settings, View
-from numosim_eval.reading.options import ReadOptions
 from numosim_eval.simulation import simulate
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
+    os.environ["NUMOSIM_EVAL_HOME"] = str(tmp_path_factory.mktemp("home"))
     os.environ["NUMOSIM_EVAL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
@@ -43,8 +44,6 @@ def views_of(city, stays):
 
     def make(level="staypoint", settings=None, data=city, **scores):
         frames = {name: stays[["agent_id", "start_datetime"]].assign(score=values) for name, values in scores.items()}
-        batch = api.load(frames, data, None, ReadOptions(unscored="last"))
-        assert not batch.errors
-        return [View(detector, Settings(level, **(settings or {})), batch.detectors) for detector in batch.detectors]
+        return [View(each, Settings(level, **(settings or {}))) for each in detectors_of(frames, data, unscored="last")]
 
     return make

@@ -61,7 +61,8 @@ def days_of(stay):
     return pd.date_range(stay.start_datetime.date(), last.date()).date
 
 
-def units(stays, level, pool="max"):
+def units(stays, level, pool="max", kept=lambda stay: True):
+    """A unit is made of its kept staypoints alone, and is left out if it has none."""
     found = []
     for agent, rows in by_agent(stays):
         if level == "staypoint":
@@ -76,10 +77,16 @@ def units(stays, level, pool="max"):
             ]
         else:
             groups = [(None, rows)]
-        for time, members in groups:
+        for time, every in groups:
+            if not (members := [stay for stay in every if kept(stay)]):
+                continue
             score = pooled([member.score for member in members], "max" if level == "trip" else pool)
             found.append(Unit(agent, any(member.anomaly for member in members), score, time))
     return found
+
+
+def kept_by(unscored):
+    return lambda stay: unscored == "last" or not math.isnan(stay.score)
 
 
 def holder(rows, time):

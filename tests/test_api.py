@@ -8,10 +8,10 @@ import oracle
 import pandas as pd
 import pyarrow as pa
 import pytest
+from loaded import detectors_of
 from oracle import KEYS, numbers
 
-from numosim_eval import InputError, api, evaluate, release
-from numosim_eval.reading.options import ReadOptions
+from numosim_eval import InputError, evaluate, release
 
 STAYS = oracle.city(tidy=True)
 SCORES = STAYS[[*KEYS, "score"]]
@@ -62,7 +62,7 @@ def test_no_scores_is_refused(nothing):
 
 @pytest.mark.parametrize("option", ["level", "pool", "unit", "unscored", "timezone"])
 def test_an_unknown_option_value_is_refused(option):
-    with pytest.raises(InputError, match=f"--{option}"):
+    with pytest.raises(InputError, match=f"`{option}`"):
         evaluate(SCORES, STAYS, **{option: "nonsense"})
 
 
@@ -91,14 +91,14 @@ def test_each_file_takes_the_column_options_that_fit_it():
 
 
 def test_a_column_option_that_fits_no_file_is_refused():
-    with pytest.raises(InputError, match="--column typo names no column"):
+    with pytest.raises(InputError, match="`column` typo names no column"):
         evaluate([SCORES, SCORES], STAYS, column="typo")
 
 
 @pytest.mark.parametrize(("other", "datasets"), [(STAYS[::-1], 1), (STAYS.assign(anomaly=~STAYS.anomaly), 2)])
 def test_only_files_with_the_same_keys_and_labels_share_a_dataset(other, datasets):
-    batch = api.load([STAYS, other], None, None, ReadOptions())
-    assert len({detector.dataset for detector in batch.detectors}) == datasets
+    one, two = (detector.scores.dataset for detector in detectors_of([STAYS, other]))
+    assert one.same_as(two) == (datasets == 1)
 
 
 def test_two_sources_of_labels_are_refused():

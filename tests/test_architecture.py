@@ -7,14 +7,18 @@ import numosim_eval
 
 PACKAGE = Path(numosim_eval.__file__).parent
 LAYERS = [
-    {"arrays", "errors", "memo", "release", "__version__"},
+    {"arrays", "errors", "files", "memo", "release", "__version__"},
+    {"cache"},
     {"model", "basemap", "simulation"},
     {"reading", "writing"},
     {"evaluation"},
-    {"api", "baselines", "figures", "recipe"},
-    {"report"},
+    {"explanation"},
+    {"baselines", "figures", "recipe"},
+    {"project"},
+    {"api", "report"},
     {"dashboard"},
     {"cli", "__init__"},
+    {"__main__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 SOURCES = {path.relative_to(PACKAGE): path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}

@@ -3,14 +3,14 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from loaded import dataset_of
 
 from numosim_eval import InputError, release
 from numosim_eval.baselines import BASELINES, baseline_table
-from numosim_eval.reading.datasets import open_release, release_files
 
 
 def scores_of(name, folder):
-    return baseline_table(name, open_release("city", release_files(folder)))["score"].to_numpy()
+    return baseline_table(name, dataset_of(folder))["score"].to_numpy()
 
 
 @pytest.mark.parametrize("training_days", [28, 14])

@@ -6,18 +6,18 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
+from loaded import detectors_of
 
-from numosim_eval import api, release
-from numosim_eval.evaluation.case import case_of, facts_of, missing_from, rank_of, unit_of
-from numosim_eval.evaluation.marks import export, marks_of
-from numosim_eval.evaluation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, anchors, outcomes_of
+from numosim_eval import release
 from numosim_eval.evaluation.view import Settings, View
+from numosim_eval.explanation.case import case_of, facts_of, missing_from, rank_of, unit_of
+from numosim_eval.explanation.marks import export, marks_of
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, anchors, outcomes_of
 from numosim_eval.figures.decks import fanned_out
-from numosim_eval.reading.options import ReadOptions
 
 
 def view_of(scores, data=None, **settings):
-    return View(api.load(scores, data, None, ReadOptions()).detectors[0], Settings(**settings))
+    return View(detectors_of(scores, data)[0], Settings(**settings))
 
 
 @pytest.mark.parametrize("settings", [{}, {"top": 7}, {"top": 30_000}, {"prevalence": 0.2, "subset_seed": 1}])

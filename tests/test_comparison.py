@@ -1,25 +1,26 @@
 """Leaderboards, verdicts, the summary's sentences and the table for a paper."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from loaded import detectors_of
 from markdown_it import MarkdownIt
 
-from numosim_eval import api
-from numosim_eval.evaluation.breakdown import breakdown_of, distribution_of
-from numosim_eval.evaluation.case import case_of
-from numosim_eval.evaluation.comparison import difference, leaderboard, overlap, verdict
-from numosim_eval.evaluation.factors import factor_of
+from numosim_eval.evaluation.comparison import difference, leaderboard, verdict
 from numosim_eval.evaluation.intervals import resampled
 from numosim_eval.evaluation.view import Settings, View
+from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
+from numosim_eval.explanation.case import case_of
+from numosim_eval.explanation.factors import factor_of
+from numosim_eval.explanation.overlap import overlap
 from numosim_eval.figures import curves, errors, flat_maps, timeline
 from numosim_eval.figures.markup import as_csv, as_latex, as_markdown, html
 from numosim_eval.figures.summary import summary_of
 from numosim_eval.figures.tables import leaderboard_sheet, paper_sheet
-from numosim_eval.reading.options import ReadOptions
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,8 @@ def runs(stays, views_of):
 
 
 def by_name(views, groups=None):
-    return {model.name: model for model in leaderboard(views, groups or {})}
+    grouped = [View(replace(v.detector, group=(groups or {}).get(v.name, "")), v.settings) for v in views]
+    return {model.name: model for model in leaderboard(grouped)}
 
 
 def test_verdicts(runs):
@@ -61,28 +63,28 @@ def test_the_overlap_divides_the_anomalies(runs, stays):
 
 def test_detectors_with_other_labels_are_never_ranked_together(stays):
     other = stays.assign(anomaly=~stays["anomaly"])
-    detectors = api.load({"a": stays, "b": stays.iloc[::-1], "c": other}, None, None, ReadOptions()).detectors
-    assert [view.name for view in View(detectors[0], Settings(), detectors).peers(detectors)] == ["a", "b"]
+    detectors = detectors_of({"a": stays, "b": stays.iloc[::-1], "c": other})
+    assert [view.name for view in View(detectors[0], Settings()).peers(detectors)] == ["a", "b"]
 
 
 def test_the_summary_is_computed_and_says_what_the_data_is(stays, views_of):
     [view] = views_of("agent", {"top": 50}, a=stays["score"])
     found = stays.groupby("agent_id")[["anomaly", "score"]].max().nlargest(50, "score")["anomaly"].sum()
-    summary = summary_of(view, leaderboard([view], {}))
+    summary = summary_of(view, leaderboard([view]))
     assert summary.headline == (
         f"Review the top 50 of 500 people and you find {found} of the 40 with unusual behaviour; "
         "picking at random finds about 4."
     )
     assert summary.counts == {"caught": found, "false alarms": 50 - found, "missed": 40 - found}
     assert "simulated by numosim-eval" in summary.caveat
-    subset = view.at(Settings("agent", prevalence=0.2, subset_seed=0))
-    assert "A subset: 200 of the 500 people" in summary_of(subset, leaderboard([subset], {})).caveat
+    subset = view.at(prevalence=0.2, subset_seed=0)
+    assert "A subset: 200 of the 500 people" in summary_of(subset, leaderboard([subset])).caveat
 
 
 def test_names_stay_text_in_every_markup(stays, views_of):
     name = r"=a_b|<i>*c*</i> [d](e) 50% & \input{x}"
     [view] = views_of(**{name: stays["score"]})
-    sheet = paper_sheet(view, {}, [view])
+    sheet = paper_sheet(view, [view])
     table = pd.read_csv(io.StringIO(as_csv(sheet, "settings")))
     assert (table["Detector"][0], table["staypoint AP"][0]) == (f"'{name}", round(view.table.ap, 3))
     escaped = name.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

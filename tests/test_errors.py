@@ -11,12 +11,12 @@ from shapely import polygons
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from numosim_eval import release
-from numosim_eval.evaluation import breakdown as breakdowns
-from numosim_eval.evaluation.breakdown import breakdown_of, distribution_of
-from numosim_eval.evaluation.factors import factor_names, factor_of
-from numosim_eval.evaluation.findings import findings_of
-from numosim_eval.evaluation.geography import bounds_of, geography_of, grid_for
-from numosim_eval.evaluation.outcomes import FALSE_POSITIVE, MISSED
+from numosim_eval.explanation import breakdown as breakdowns
+from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
+from numosim_eval.explanation.factors import factor_names, factor_of
+from numosim_eval.explanation.findings import findings_of
+from numosim_eval.explanation.geography import bounds_of, geography_of, grid_for
+from numosim_eval.explanation.outcomes import FALSE_POSITIVE, MISSED
 
 
 def labels_of(view, name):

@@ -7,7 +7,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from numosim_eval import evaluate
 from numosim_eval.evaluation import intervals
 from numosim_eval.evaluation.intervals import is_resampled, resampled
-from numosim_eval.evaluation.view import Settings
 
 
 def test_intervals_agree_with_a_plain_bootstrap_over_agents(stays, city):
@@ -54,9 +53,9 @@ def test_detectors_get_the_same_resamples(stays, views_of):
 def test_resamples_serve_only_their_own_settings(stays, views_of):
     [view] = views_of(a=stays["score"])
     resampled(view)
-    assert is_resampled(view.at(Settings("staypoint", top=100)))
-    assert not is_resampled(view.at(Settings("agent")))
-    assert not is_resampled(view.at(Settings("staypoint", prevalence=0.2, subset_seed=0)))
+    assert is_resampled(view.at(top=100))
+    assert not is_resampled(view.at(level="agent"))
+    assert not is_resampled(view.at(prevalence=0.2, subset_seed=0))
 
 
 def test_under_twenty_anomalous_agents_give_a_reason_and_no_interval(stays, city, score_file):

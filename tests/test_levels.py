@@ -35,8 +35,12 @@ def test_staypoint_scores_reach_every_level(kind, pool):
 @pytest.mark.parametrize("level", LEVELS)
 def test_reweighting_equals_sample_weights(level, unscored):
     stays = oracle.city(5, values=[*TIES, np.nan, np.nan])
-    found = [unit for unit in oracle.units(stays, level) if unscored == "last" or not np.isnan(unit.score)]
-    weights = oracle.weights_for(found, 0.02, set(stays.agent_id[stays.anomaly]))
+    found = oracle.units(stays, level, kept=oracle.kept_by(unscored))
+    weights = oracle.weights_for(
+        found,
+        0.02,
+        {unit.agent for unit in oracle.units(stays, "agent", kept=oracle.kept_by(unscored)) if unit.anomalous},
+    )
     [result] = evaluate(stays, level=level, prevalence=0.02, unscored=unscored)
     assert numbers(result) == expected(found, weights)
 

@@ -1,6 +1,5 @@
 """Metrics, weights and subsets, against scikit-learn."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,13 +8,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from loaded import detectors_of
 from oracle import KEYS, expected, numbers
 
-from numosim_eval import InputError, api, evaluate
+from numosim_eval import InputError, evaluate
 from numosim_eval.arrays import BLOCK
 from numosim_eval.evaluation.result import result_of
 from numosim_eval.evaluation.view import Settings, View
-from numosim_eval.reading.options import ReadOptions
 from numosim_eval.recipe import compute_metrics
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -79,12 +78,12 @@ def test_one_class_is_undefined_with_a_reason():
 
 @pytest.mark.parametrize("share", [0, 1, np.nan, 0.5])
 def test_prevalence_needs_a_share_and_both_kinds_of_agent(share):
-    with pytest.raises(InputError, match="--prevalence"):
+    with pytest.raises(InputError, match="`prevalence`"):
         evaluate(pd.DataFrame({"score": [1, 2], "label": [0, 0]}), prevalence=share)
 
 
 def view_of(stays, unscored="last", **chosen):
-    [detector] = api.load(stays, None, None, ReadOptions(unscored=unscored)).detectors
+    [detector] = detectors_of(stays, unscored=unscored)
     return View(detector, Settings(**chosen))
 
 
@@ -96,9 +95,9 @@ def agents_of(view):
 @pytest.mark.parametrize("level", ["staypoint", "trip", "day", "agent"])
 def test_a_subset_equals_scikit_learn_on_its_agents(level, unscored):
     whole = view_of(CITY, unscored, level=level, subset_seed=3)
-    found = [unit for unit in oracle.units(CITY, level) if unscored == "last" or not np.isnan(unit.score)]
+    found = oracle.units(CITY, level, kept=oracle.kept_by(unscored))
     for share in [*whole.population.stops[::5], 0.137, 0.9]:
-        view = whole.at(replace(whole.settings, prevalence=share))
+        view = whole.at(prevalence=share)
         agents = agents_of(view)
         assert numbers(result_of(view)) == expected([unit for unit in found if unit.agent in agents])
 
@@ -107,7 +106,7 @@ def test_a_subset_equals_scikit_learn_on_its_agents(level, unscored):
 def test_slider_stops_agree_with_direct_counting(unscored):
     whole = view_of(CITY, unscored, level="day", subset_seed=0)
     for share in set(whole.population.stops) - {whole.population.share}:
-        view = whole.at(replace(whole.settings, prevalence=share))
+        view = whole.at(prevalence=share)
         direct = view.ranking.table_of(view.sample.mask())
         assert view.sample.bands is not None
         assert np.array_equal(view.counts.corners, direct.corners)
@@ -136,5 +135,7 @@ def test_a_subset_depends_on_seed_and_ids_alone():
 def test_weights_count_the_agents_evaluated_at_the_level():
     files = {"stays": CITY[[*KEYS, "score"]], "some agents": pd.DataFrame({"agent_id": range(8), "score": 1.0})}
     result = evaluate(files, CITY, unscored="drop", prevalence=0.1)[0]
-    found = [unit for unit in oracle.units(CITY, "staypoint") if not np.isnan(unit.score)]
-    assert numbers(result) == expected(found, oracle.weights_for(found, 0.1, set(CITY.agent_id[CITY.anomaly])))
+    found = oracle.units(CITY[CITY.agent_id < 8], "staypoint", kept=oracle.kept_by("drop"))
+    assert numbers(result) == expected(
+        found, oracle.weights_for(found, 0.1, {unit.agent for unit in found if unit.anomalous})
+    )

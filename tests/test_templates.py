@@ -4,11 +4,10 @@ import io
 
 import pandas as pd
 import pytest
+from loaded import dataset_of
 
 from numosim_eval import evaluate
 from numosim_eval.model.units import units_of
-from numosim_eval.reading.datasets import open_labels
-from numosim_eval.reading.source import Source
 from numosim_eval.writing import csv_bytes, parquet_bytes, template
 
 CLOCKS = {
@@ -24,7 +23,7 @@ CLOCKS = {
 def test_a_filled_template_matches_every_unit(stays, tmp_path, level, clock, kind):
     labelled = stays[stays["agent_id"] < 60].drop(columns="score")
     labelled = labelled.assign(**{name: CLOCKS[clock](labelled[name]) for name in ("start_datetime", "end_datetime")})
-    units, path = units_of(open_labels(Source.of(labelled)), level), tmp_path / f"filled.{kind}"
+    units, path = units_of(dataset_of(labelled), level), tmp_path / f"filled.{kind}"
     if kind == "csv":
         pd.read_csv(io.BytesIO(csv_bytes(template(units)))).assign(score=units.anomalous * 0.5).to_csv(path)
     else:

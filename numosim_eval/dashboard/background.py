@@ -13,9 +13,9 @@ from contextlib import suppress
 import pyarrow as pa
 
 from numosim_eval.errors import InputError
-from numosim_eval.evaluation.factors import factor_names, factor_of
 from numosim_eval.evaluation.intervals import is_resampled, resampled, why_no_interval
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.factors import factor_names, factor_of
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.units import units_of
 

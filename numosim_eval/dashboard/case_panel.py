@@ -5,10 +5,10 @@ import streamlit as st
 
 from numosim_eval.dashboard.components import panel, show
 from numosim_eval.dashboard.workspace import Workspace
-from numosim_eval.evaluation.case import Case, facts_of, missing_from, rank_of, unit_of
-from numosim_eval.evaluation.marks import marks_of
-from numosim_eval.evaluation.outcomes import Outcomes
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.case import Case, facts_of, missing_from, rank_of, unit_of
+from numosim_eval.explanation.marks import marks_of
+from numosim_eval.explanation.outcomes import Outcomes
 from numosim_eval.figures.markup import html
 from numosim_eval.figures.tables import marks_sheet
 from numosim_eval.reading.values import by_value

@@ -16,6 +16,13 @@ def asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
+@functools.cache
+def styles() -> str:
+    shared = ["parts.css", "dashboard.css"]  # first, so that a page's own rules win
+    own = sorted(path.name for path in (ASSETS / "styles").glob("*.css") if path.name not in shared)
+    return "".join(asset(f"styles/{name}") for name in shared + own)
+
+
 def mount(name: str, key: str, data: Any, on_message: Callable[[Any], object] | None = None) -> Any:
     """Runs assets/components/NAME.js. Gives the last value that it sent with `setStateValue("message", …)`."""
 
@@ -38,7 +45,7 @@ def panel(markup: str, key: str, on_click: Callable[[str], object] | None = None
 
 
 def show(part: str, *arguments: Any) -> None:
-    """One macro of parts.html. Streamlit's own text elements would read users' names as Markdown."""
+    """One macro of figures/parts. Streamlit's own text elements would read users' names as Markdown."""
     st.html(str(html(part, *arguments)))
 
 

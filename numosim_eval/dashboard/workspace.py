@@ -14,10 +14,10 @@ from numosim_eval.dashboard import demo
 from numosim_eval.dashboard.background import Loader, Resampler, read_ahead
 from numosim_eval.dashboard.library import Library
 from numosim_eval.dashboard.shelf import Shelf, free_name
-from numosim_eval.evaluation.case import unit_of
-from numosim_eval.evaluation.outcomes import Outcomes, anchors, outcomes_of
 from numosim_eval.evaluation.population import population_of
 from numosim_eval.evaluation.view import Settings, View
+from numosim_eval.explanation.case import unit_of
+from numosim_eval.explanation.outcomes import Outcomes, anchors, outcomes_of
 from numosim_eval.model.detector import Detector
 from numosim_eval.model.units import LEVELS, Units
 from numosim_eval.reading.scores import Progress

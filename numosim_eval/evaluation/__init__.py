@@ -1,1 +1,1 @@
-"""Every number that the product shows: arrays in, typed values out."""
+"""The metrics: rank tables, test sets, subsets, intervals and comparisons."""

@@ -1,13 +1,13 @@
 """Detectors side by side: a leaderboard, paired differences, and who catches what."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from numosim_eval.arrays import Array
 from numosim_eval.evaluation.intervals import is_resampled, percentiles, resampled, why_no_interval
-from numosim_eval.evaluation.outcomes import CAUGHT, outcomes_of
 from numosim_eval.evaluation.view import View
 
 METRIC_NAMES = {"ap": "AP", "ap_trapezoid": "AP (benchmark recipe)", "aucroc": "AUCROC", "hits": "Hits"}
@@ -22,13 +22,21 @@ class Model:
 
     @property
     def is_baseline(self) -> bool:
-        return all(run.detector.is_baseline for run in self.runs)
+        return all(run.scores.is_baseline for run in self.runs)
 
     def values(self, metric: str) -> Array:
         return np.array([run.hits if metric == "hits" else getattr(run.table, metric) for run in self.runs], float)
 
     def mean(self, metric: str) -> float:
         return float(self.values(metric).mean())
+
+    def summary(self, metric: str) -> dict[str, Any]:
+        """For JSON, which has no NaN."""
+        values = self.values(metric)
+        if np.isnan(values).any():
+            return {"mean": None, "sd": None, "ci": None}
+        spread = float(values.std(ddof=1)) if len(values) > 1 else None
+        return {"mean": float(values.mean()), "sd": spread, "ci": self.interval(metric)}
 
     def resampled(self, metric: str) -> Array | None:
         """None until the resamples for these very settings exist."""
@@ -40,23 +48,17 @@ class Model:
         values = self.resampled(metric)
         return None if values is None else percentiles(values)
 
-    def caught(self) -> Array:
-        """The anomalous units that more than half of the runs catch."""
-        lists = [outcomes.unit[outcomes.kind == CAUGHT] for outcomes in map(outcomes_of, self.runs)]
-        units, runs = np.unique(np.concatenate(lists), return_counts=True)
-        return units[2 * runs > len(self.runs)]
 
-
-def leaderboard(views: Sequence[View], groups: Mapping[str, str]) -> list[Model]:
-    """Best AP first. `groups` gives the model's name for each detector that is one of its runs."""
+def leaderboard(views: Sequence[View]) -> list[Model]:
+    """Best AP first."""
     runs: dict[str, list[View]] = {}
     for view in views:
-        runs.setdefault(groups.get(view.name) or view.name, []).append(view)
+        runs.setdefault(view.detector.group or view.name, []).append(view)
     return sorted((Model(*each) for each in runs.items()), key=lambda model: -np.nan_to_num(model.mean("ap")))
 
 
 def model_of(view: View, models: Sequence[Model]) -> Model:
-    return next(model for model in models if any(run.detector is view.detector for run in model.runs))
+    return next(model for model in models if any(run.detector.id == view.detector.id for run in model.runs))
 
 
 def rival_of(model: Model, models: Sequence[Model]) -> Model | None:
@@ -92,15 +94,3 @@ def verdict(first: Model, second: Model) -> str:
         return f"Too close to call: the gap in AP between {first.name} and {second.name} could be chance."
     winner, loser = (first, second) if sign > 0 else (second, first)
     return f"{winner.name} is better than {loser.name}: its lead in AP is too large to be chance."
-
-
-def overlap(first: Model, second: Model) -> dict[str, Array]:
-    """The anomalous units, by who catches them."""
-    one, other, outcomes = first.caught(), second.caught(), outcomes_of(first.runs[0])
-    anomalies = outcomes.unit[first.runs[0].units.anomalous[outcomes.unit]]
-    return {
-        f"Caught only by {first.name}": np.setdiff1d(one, other),
-        "Caught by both": np.intersect1d(one, other),
-        f"Caught only by {second.name}": np.setdiff1d(other, one),
-        "Caught by neither": np.setdiff1d(anomalies, np.union1d(one, other)),
-    }

@@ -1,15 +1,14 @@
-"""Who is evaluated: the dataset less any dropped units, and its nested subsets at other prevalences."""
+"""Who is evaluated: the dataset's agents within a test set, and their nested subsets at other prevalences."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from numosim_eval.arrays import Array, fill, scramble, take
+from numosim_eval.evaluation.test_sets import Kept
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Dataset
-from numosim_eval.model.detector import Detector
 from numosim_eval.model.units import Units, units_of
 from numosim_eval.release import BENCHMARK_SHARE
 
@@ -19,25 +18,17 @@ LEFT_OUT = 255  # the band of agents and units that no subset holds
 
 
 class Population:
-    def __init__(self, dataset: Dataset, droppers: tuple[Detector, ...]) -> None:
+    def __init__(self, dataset: Dataset, kept: Kept | None) -> None:
         self.dataset = dataset
-        self.droppers = droppers
-        present = self.included(units_of(dataset, dataset.levels[-1]))
-        anomalous = dataset.anomalous_agents()
-        self.kinds = (~anomalous, anomalous) if present is None else (~anomalous & present, anomalous & present)
+        agents = units_of(dataset, dataset.levels[-1])
+        agents = kept.narrow(agents) if kept else agents
+        normal = ~agents.anomalous if agents.kept is None else agents.kept & ~agents.anomalous
+        self.kinds = (normal, agents.anomalous)  # for each agent: whether it is a normal one here, or an anomalous one
         self.normal, self.anomalous = (int(np.count_nonzero(kind)) for kind in self.kinds)
 
     @property
     def share(self) -> float:
         return self.anomalous / max(self.anomalous + self.normal, 1)
-
-    @memo()
-    def included(self, units: Units) -> Array | None:
-        """The units that every detector loaded as a test subset scores; None for all."""
-        level = units.level
-        scores = [d.scores_at(level) for d in self.droppers if not d.why_not(level) and d.units_at(level) is units]
-        included = np.logical_and.reduce([~np.isnan(values) for values in scores])
-        return None if included.all() else included
 
     @cached_property
     def stops(self) -> list[float]:
@@ -57,57 +48,66 @@ class Population:
         return self.normal, max(1, round(self.normal * odds))
 
     @memo(keep=2)
-    def ladder(self, seed: int) -> "Ladder":
-        return Ladder(self, seed)
+    def draw(self, seed: int) -> "Draw":
+        return Draw(self, seed)
 
 
-class Ladder:
-    """The order in which agents leave. Those that leave between two stops form a band, and counts add over bands."""
+class Draw:
+    """A random order of the agents: a subset is the first so many of each kind.
+
+    Agents that join between two stops of the slider form a band, and counts add over bands. If the stops take 10, 40
+    and 100 normal agents, their bands hold 10, 30 and 60, and the second stop's counts are those of the first two.
+    """
 
     def __init__(self, population: Population, seed: int) -> None:
-        self.population = population
-        self.turn = scramble(population.dataset.agent_hashes(), seed)
-        self.turns = [np.sort(self.turn[kind]) for kind in population.kinds]
-        self.rungs = [np.unique(sizes) for sizes in zip(*map(population.sizes, population.stops), strict=True)]
-        self.bands = sum(map(len, self.rungs))
+        self.population, self.seed = population, seed
+        self.lot = scramble(population.dataset.agent_hashes(), seed)  # lowest first
+        self.lots = [np.sort(self.lot[kind]) for kind in population.kinds]
+        self.stop_sizes = [np.unique(sizes) for sizes in zip(*map(population.sizes, population.stops), strict=True)]
+        self.bands = sum(map(len, self.stop_sizes))
 
     @memo(keep=4)
     def band(self, units: Units) -> Array:
-        band = np.full(len(self.turn), LEFT_OUT, np.uint8)
-        firsts = (0, len(self.rungs[0]))
-        for kind, turns, rungs, first in zip(self.population.kinds, self.turns, self.rungs, firsts, strict=True):
-            band[kind] = first + np.searchsorted(turns[rungs - 1], self.turn[kind])
+        band = np.full(len(self.lot), LEFT_OUT, np.uint8)
+        firsts = (0, len(self.stop_sizes[0]))
+        for kind, lots, sizes, first in zip(self.population.kinds, self.lots, self.stop_sizes, firsts, strict=True):
+            band[kind] = first + np.searchsorted(lots[sizes - 1], self.lot[kind])
         band = take(band, units.agent)
-        if (included := self.population.included(units)) is not None:
-            band[~included] = LEFT_OUT
+        if units.kept is not None:
+            band[~units.kept] = LEFT_OUT
         return band
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The units evaluated at one level: the whole population's, or with a ladder those of its first agents."""
+    """The units evaluated at one level: the whole population's, or with a draw those of its first agents."""
 
     population: Population
     units: Units
-    ladder: Ladder | None = None
+    draw: Draw | None = None
     sizes: tuple[int, int] = (0, 0)
 
     @cached_property
     def agents(self) -> Array:
         kinds = self.population.kinds
-        if self.ladder is None:
+        if self.draw is None:
             return kinds[0] | kinds[1]
-        last = [turns[size - 1] for turns, size in zip(self.ladder.turns, self.sizes, strict=True)]
-        return (kinds[0] & (self.ladder.turn <= last[0])) | (kinds[1] & (self.ladder.turn <= last[1]))
+        last = [lots[size - 1] for lots, size in zip(self.draw.lots, self.sizes, strict=True)]
+        return (kinds[0] & (self.draw.lot <= last[0])) | (kinds[1] & (self.draw.lot <= last[1]))
+
+    @property
+    def name(self) -> str:
+        """Among the samples of its population and level."""
+        return f"seed {self.draw.seed} sizes {self.sizes[0]} {self.sizes[1]}" if self.draw else "whole"
 
     @property
     def is_everything(self) -> bool:
-        return self.ladder is None and self.population.included(self.units) is None
+        return self.draw is None and self.units.kept is None
 
     def holds(self, units: Array | slice) -> Array:
-        included, agent = self.population.included(self.units), self.units.agent[units]
-        held = np.ones(len(agent), bool) if self.ladder is None else self.agents.take(agent)
-        return held if included is None else held & included[units]
+        agent = self.units.agent[units]
+        held = np.ones(len(agent), bool) if self.draw is None else self.agents.take(agent)
+        return held if self.units.kept is None else held & self.units.kept[units]
 
     def mask(self) -> Array:
         return fill(len(self.units), bool, self.holds)
@@ -118,18 +118,21 @@ class Sample:
     @property
     def bands(self) -> Array | None:
         """Which bands make up this sample; None unless it is a subset at one of the slider's stops."""
-        pairs = list(zip(self.ladder.rungs, self.sizes, strict=True)) if self.ladder else []
-        if not pairs or any(size not in rungs for rungs, size in pairs):
+        pairs = list(zip(self.draw.stop_sizes, self.sizes, strict=True)) if self.draw else []
+        if not pairs or any(size not in stop_sizes for stop_sizes, size in pairs):
             return None
-        return np.concatenate([rungs <= size for rungs, size in pairs])
+        return np.concatenate([stop_sizes <= size for stop_sizes, size in pairs])
 
 
-def population_of(dataset: Dataset, detectors: Iterable[Detector]) -> Population:
-    droppers = tuple(detector for detector in detectors if detector.drops_unscored and detector.dataset is dataset)
-    return _population(droppers[0] if droppers else dataset, dataset, droppers)
+def population_of(dataset: Dataset, kept: Kept | None) -> Population:
+    return _within(kept) if kept else _everyone(dataset)
 
 
-@memo(keep=1)
-def _population(owner: object, dataset: Dataset, droppers: tuple[Detector, ...]) -> Population:
-    """Kept on a dropper if there is one, so that a shared dataset holds nothing of one visitor's files."""
-    return Population(dataset, droppers)
+@memo()
+def _everyone(dataset: Dataset) -> Population:
+    return Population(dataset, None)
+
+
+@memo()
+def _within(kept: Kept) -> Population:
+    return Population(kept.units.dataset, kept)

@@ -82,6 +82,10 @@ class RankTable:
         """Normal and anomalous."""
         return int(self.through[-1] - self.above[-1]), int(self.gained[-1])
 
+    @property
+    def scored(self) -> int:
+        return int(self.units) - sum(self.unscored)
+
     @cached_property
     def gained(self) -> Array:
         return np.diff(self.hits, prepend=0)

@@ -1,9 +1,11 @@
 """The numbers of one detector at one level, as Python and `--json` give them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from numosim_eval.errors import Wording, as_keyword
 from numosim_eval.evaluation.intervals import percentiles, resampled, why_no_interval
 from numosim_eval.evaluation.view import View
 from numosim_eval.model.detector import Receipt
@@ -21,11 +23,43 @@ class Unscored:
 class Top:
     k: int
     hits: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    threshold: float | None  # the last alert's score
+
+    @classmethod
+    def of(cls, view: View) -> "Top":
+        k, hits, positives = view.budget, view.hits, int(view.counts.positives)
+        shares = (hits / whole if whole else None for whole in (k, positives, (k + positives) / 2))
+        precision, recall, f1 = shares
+        return cls(k, hits, precision, recall, f1, _defined(view.cut_off))
+
+
+@dataclass(frozen=True)
+class MaxF1:
+    """Chosen with the labels in view, so it is optimistic."""
+
+    f1: float
+    threshold: float
+    k: int
+
+    @classmethod
+    def of(cls, view: View) -> "MaxF1 | None":
+        """F1 can only peak at an anomalous score, so the rank table holds every candidate, strictest first."""
+        counts = view.counts
+        hits, alerts = counts.hits[:-1], (counts.hits + counts.through)[:-1]
+        if not hits.any():
+            return None
+        f1 = 2 * hits / (alerts + counts.positives)
+        best = int(f1.argmax())
+        return cls(float(f1[best]), float(view.as_in_file(-view.ranking.thresholds[best])), int(alerts[best]))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
     detector: str
+    group: str
     level: str
     units: int
     positives: int
@@ -35,11 +69,14 @@ class Result:
     ap_trapezoid: float | None
     aucroc: float | None
     top: Top
+    tops: tuple[Top, ...]
+    max_f1: MaxF1 | None
     ap_ci: Interval | None = None
     ap_trapezoid_ci: Interval | None = None
     aucroc_ci: Interval | None = None
     hits_ci: Interval | None = None
     subset: bool
+    test_set: str | None
     simulated: bool
     notes: tuple[str, ...]
     receipt: Receipt
@@ -48,7 +85,7 @@ class Result:
         return asdict(self)
 
 
-def result_of(view: View, *, ci: bool = False) -> Result:
+def result_of(view: View, *, ci: bool = False, tops: Sequence[int] = (), wording: Wording = as_keyword) -> Result:
     notes = remarks(view)
     intervals: dict[str, Any] = {}
     if ci and (reason := why_no_interval(view)):
@@ -56,9 +93,10 @@ def result_of(view: View, *, ci: bool = False) -> Result:
     elif ci:
         intervals = {f"{name}_ci": percentiles(values) for name, values in resampled(view).items()}
     if looks_reversed(view):
-        notes.append("AUCROC is under 0.4. If low scores mean anomalous, add --lower-is-anomalous.")
+        notes.append(_flip_advice(view, wording))
     return Result(
         detector=view.name,
+        group=view.detector.group,
         level=view.level,
         units=int(view.counts.units),
         positives=int(view.counts.positives),
@@ -67,13 +105,23 @@ def result_of(view: View, *, ci: bool = False) -> Result:
         ap=_defined(view.table.ap),
         ap_trapezoid=_defined(view.table.ap_trapezoid),
         aucroc=_defined(view.table.aucroc),
-        top=Top(view.budget, view.hits),
+        top=(top := Top.of(view)),
+        tops=(*(Top.of(view.at(top=k)) for k in tops[:-1]), top),
+        max_f1=MaxF1.of(view),
         subset=not view.sample.is_everything,
+        test_set=view.name if view.on_own_units else view.test_set.name if view.test_set else None,
         simulated=view.dataset.simulated,
         notes=tuple(notes),
-        receipt=view.detector.receipt,
+        receipt=view.scores.receipt,
         **intervals,
     )
+
+
+def _flip_advice(view: View, wording: Wording) -> str:
+    flip = wording("lower_is_anomalous", None)
+    if view.scores.is_negated:
+        return f"AUCROC is under 0.4. If high scores mean anomalous, leave out {flip}."
+    return f"AUCROC is under 0.4. If low scores mean anomalous, use {flip}."
 
 
 def looks_reversed(view: View) -> bool:
@@ -87,8 +135,17 @@ def remarks(view: View) -> list[str]:
     units, table = f"{view.level}s", view.table
     if view.undefined_because:
         notes.append(f"AP and AUCROC are undefined: {view.undefined_because}.")
-    if view.left_out:
-        notes.append(f"A test subset: {view.left_out:,} unscored {units} are left out for every detector.")
+    if view.on_own_units:
+        notes.append(f"Judged on its own units, so not ranked with others: {view.left_out:,} {units} are left out.")
+    elif view.kept and view.test_set:
+        notes.append(f"Test set {view.test_set.name}: {view.left_out:,} {units} are left out for every detector.")
+    if share := view.reweighted_share:
+        notes.append(
+            f"AP, AUCROC and chance are reweighted to a prevalence of {share:.6g}. "
+            "Counts, hits, precision, recall and F1 are of the real units, unweighted."
+        )
+    if view.budget < view.k:
+        notes.append(f"It scores only {view.budget:,} {units}, so it has fewer alerts than the budget of {view.k:,}.")
     normal, anomalous = view.counts.unscored
     if normal or anomalous:
         notes.append(f"Unscored {units} rank last: {normal:,} normal, {anomalous:,} anomalous.")

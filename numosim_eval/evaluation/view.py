@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from numbers import Integral
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
 
-import numpy as np
-
-from numosim_eval.errors import InputError, require_one_of
+from numosim_eval.arrays import Array
+from numosim_eval.errors import InputError, option, require_one_of
+from numosim_eval.evaluation.alerts import count_beyond, cut_off
 from numosim_eval.evaluation.population import Sample, population_of
 from numosim_eval.evaluation.ranking import ranking_of
 from numosim_eval.evaluation.ranks import RankTable
+from numosim_eval.evaluation.test_sets import TestSet, judged_on
+from numosim_eval.memo import memo
 from numosim_eval.model.detector import Detector
 from numosim_eval.model.groups import POOLS
-from numosim_eval.model.units import LEVELS
+from numosim_eval.model.units import LEVELS, Units, units_of
 
 
 @dataclass(frozen=True)
@@ -24,28 +26,42 @@ class Settings:
     prevalence: float | None = None  # the share of anomalous agents; None for the data's own
     subset_seed: int | None = None  # None reweights instead of drawing a subset
     top: int | None = None  # None for the number of anomalous units
+    threshold: float | None = None  # in place of `top`: a score, as the file has it
 
     def __post_init__(self) -> None:
-        require_one_of("--level", self.level, LEVELS)
-        require_one_of("--pool", self.pool, POOLS)
+        require_one_of(option("level"), self.level, LEVELS)
+        require_one_of(option("pool"), self.pool, POOLS)
         if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise InputError(f"--prevalence is a share above 0 and below 1, such as 0.002, not {self.prevalence}.")
+            raise InputError(
+                f"{option('prevalence')} is a share above 0 and below 1, such as 0.002, not {self.prevalence}."
+            )
         if self.top is not None and (not isinstance(self.top, Integral) or self.top < 1):
-            raise InputError(f"--top is a whole number of alerts, 1 or more, not {self.top}.")
+            raise InputError(f"{option('top')} is a whole number of alerts, 1 or more, not {self.top}.")
+        if self.threshold is not None and (not isinstance(self.threshold, Real) or math.isnan(self.threshold)):
+            raise InputError(f"{option('threshold')} is a score, not {self.threshold}.")
+        if self.top is not None and self.threshold is not None:
+            raise InputError(f"Give {option('top')} or {option('threshold')}, not both: each sets the cut-off.")
 
 
 class View:
-    def __init__(self, detector: Detector, settings: Settings, loaded: Sequence[Detector] = ()) -> None:
-        """`loaded` is every detector at hand: one that was read as a test subset narrows the units for all."""
-        if reason := detector.why_not(settings.level):
+    def __init__(
+        self, detector: Detector, settings: Settings, test_set: TestSet | None = None, beside: "View | None" = None
+    ) -> None:
+        """`beside` is the view that this one is compared with, whose budget it takes."""
+        self.detector, self.settings, self.test_set, self.beside = detector, settings, test_set, beside
+        self.scores, self.dataset = detector.scores, detector.scores.dataset
+        if reason := self.scores.why_not(settings.level):
             raise InputError(
                 f"{detector.name} cannot be judged at the {settings.level} level: {reason}. "
-                f"Its levels: {', '.join(detector.levels)}."
+                f"Its levels: {', '.join(self.scores.levels)}."
             )
-        self.detector, self.settings, self.loaded = detector, settings, loaded or [detector]
-        self.dataset = detector.dataset
-        self.population = population = population_of(self.dataset, self.loaded)
-        self.ranking = ranking_of(population, detector, settings.level, settings.pool)
+        chosen = test_set.kept if test_set else None
+        if test_set and chosen and not chosen.units.dataset.same_as(self.dataset):
+            raise InputError(f"{detector.name} has other labels than the test set {test_set.name}.")
+        self.kept = judged_on(self.scores, chosen)
+        self.on_own_units = self.kept is not chosen  # so it is not ranked with others
+        self.population = population = population_of(self.dataset, self.kept)
+        self.ranking = ranking_of(self.scores, self.kept, settings.level, settings.pool)
         self.units = self.ranking.units
         self.whole = self.sample = Sample(population, self.units)
         self.reweighted_share: float | None = None
@@ -53,13 +69,13 @@ class View:
             return
         if not population.stops:
             raise InputError(
-                f"--prevalence needs both normal and anomalous agents; {detector.name} is judged on "
+                f"{option('prevalence')} needs both normal and anomalous agents; {detector.name} is judged on "
                 f"{population.normal:,} normal and {population.anomalous:,} anomalous. Leave it out."
             )
         if settings.subset_seed is None:
             self.reweighted_share = settings.prevalence
         elif (sizes := population.sizes(settings.prevalence)) != (population.normal, population.anomalous):
-            self.sample = Sample(population, self.units, population.ladder(settings.subset_seed), sizes)
+            self.sample = Sample(population, self.units, population.draw(settings.subset_seed), sizes)
 
     @property
     def name(self) -> str:
@@ -69,21 +85,36 @@ class View:
     def level(self) -> str:
         return self.settings.level
 
-    @cached_property
+    @property
+    @memo()
     def counts(self) -> RankTable:
         """Real units, never weighted."""
         return self.ranking.table(self.sample)
 
-    @cached_property
+    @property
+    @memo()
     def table(self) -> RankTable:
         """What AP, AUCROC and the curves are read from."""
         share = self.reweighted_share
         return self.counts if share is None else self.ranking.reweighted(self.sample, share)
 
     @property
+    def rows(self) -> Units:
+        """The dataset's own rows, as the test set keeps and labels them."""
+        rows = units_of(self.dataset, self.dataset.level)
+        return self.kept.narrow(rows) if self.kept else rows
+
+    def scores_at(self, level: str) -> Array:
+        return ranking_of(self.scores, self.kept, level, self.settings.pool).scores
+
+    def as_in_file(self, scores: Any) -> Any:
+        """Scores in their file's own direction, and back again."""
+        return 0.0 - scores if self.scores.is_negated else scores
+
+    @property
     def agents(self) -> tuple[int, int]:
         """Normal and anomalous."""
-        return self.sample.sizes if self.sample.ladder else (self.population.normal, self.population.anomalous)
+        return self.sample.sizes if self.sample.draw else (self.population.normal, self.population.anomalous)
 
     @property
     def prevalence(self) -> float:
@@ -92,46 +123,67 @@ class View:
 
     @property
     def scored(self) -> int:
-        return int(self.counts.units) - sum(self.counts.unscored)
+        return self.counts.scored
+
+    @property
+    def k(self) -> int:
+        """The budget that holds for every detector beside this one."""
+        if self.settings.threshold is None:
+            return int(min(self.settings.top or self.counts.positives, self.counts.units))
+        if self.beside:
+            return self.beside.k
+        return count_beyond(self.ranking, self.sample, float(self.as_in_file(self.settings.threshold)))
 
     @property
     def budget(self) -> int:
-        return int(min(self.settings.top or self.counts.positives, self.scored))
+        """This detector's alerts: K, or all its scored units if those are fewer."""
+        return min(self.k, self.scored)
 
     @property
     def hits(self) -> float:
         return float(self.counts.hits_in_top(self.budget))
 
     @property
+    def cut_off(self) -> float:
+        """The last alert's score, in the file's own direction; NaN with no alerts."""
+        return float(self.as_in_file(cut_off(self.ranking, self.sample, self.budget)))
+
+    @property
     def undefined_because(self) -> str:
         if not math.isnan(self.table.ap):
             return ""
         if not self.counts.units:
-            return f"no {self.level} is scored by every detector loaded as a subset"
+            return f"the test set holds no {self.level}"
         return f"every {self.level} is {'anomalous' if self.counts.positives else 'normal'}; both kinds are needed"
 
     @property
     def left_out(self) -> int:
-        """Units dropped from the population because a detector loaded as a test subset does not score them."""
-        included = self.population.included(self.units)
-        return 0 if included is None else len(included) - int(np.count_nonzero(included))
+        """The units that are not in the test set."""
+        return len(self.units) - int(self.ranking.table(self.whole).units)
 
     @property
     def unscored(self) -> tuple[int, int]:
-        """This detector's normal and anomalous units with no score, whether ranked last or dropped."""
+        """This detector's normal and anomalous units with no score, whether ranked last or left out."""
         normal, anomalous = self.counts.unscored
-        dropped = self.ranking.unscored_outside(self.whole)
-        return normal + dropped[0], anomalous + dropped[1]
+        outside = self.ranking.unscored_outside()
+        return normal + outside[0], anomalous + outside[1]
 
-    def at(self, settings: Settings) -> "View":
-        return View(self.detector, settings, self.loaded)
+    def at(self, **changes: Any) -> "View":
+        """Under other settings. A threshold is one level's score, so it stays behind when the level changes."""
+        if changes.get("level", self.level) != self.level or changes.get("top"):
+            changes = {"threshold": None, **changes}
+        return View(self.detector, replace(self.settings, **changes), self.test_set, self.beside)
 
     def peers(self, detectors: Sequence[Detector]) -> list["View"]:
         """Those of the detectors that can be ranked beside this one: same units, same labels."""
-        level = self.level
-        alike = [d for d in detectors if d.dataset is self.dataset and not d.why_not(level)]
-        return [
-            self if d is self.detector else View(d, self.settings, self.loaded)
-            for d in alike
-            if d.units_at(level) is self.units
-        ]
+        return [view for detector in detectors if (view := self._peer(detector))]
+
+    def _peer(self, detector: Detector) -> "View | None":
+        if detector.id == self.detector.id:
+            return self
+        scores, level = detector.scores, self.level
+        if self.on_own_units or scores.why_not(level) or not scores.units_at(level).same_as(self.units):
+            return None
+        if judged_on(scores, self.kept) is not self.kept:
+            return None
+        return View(detector, self.settings, self.test_set, self.beside or self)

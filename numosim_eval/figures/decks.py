@@ -11,10 +11,10 @@ from pydeck.bindings.json_tools import default_serialize
 
 from numosim_eval.arrays import Array
 from numosim_eval.basemap import Bounds, outlines_in, towns_in
-from numosim_eval.evaluation.case import Case, Weeks
-from numosim_eval.evaluation.marks import place_names
-from numosim_eval.evaluation.outcomes import KINDS
-from numosim_eval.evaluation.routine import WORK
+from numosim_eval.explanation.case import Case, Weeks
+from numosim_eval.explanation.marks import place_names
+from numosim_eval.explanation.outcomes import KINDS
+from numosim_eval.explanation.routine import WORK
 from numosim_eval.figures.style import GREEN, GREY, INK, PURPLE, score_text
 from numosim_eval.model.dataset import Places
 

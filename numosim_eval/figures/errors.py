@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from numosim_eval.arrays import Array
-from numosim_eval.evaluation.breakdown import Breakdown, Distribution
-from numosim_eval.evaluation.outcomes import CAUGHT, FALSE_POSITIVE
+from numosim_eval.explanation.breakdown import Breakdown, Distribution
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE
 from numosim_eval.figures.style import (
     BLUE,
     GREY,

@@ -10,9 +10,9 @@ from plotly.colors import sample_colorscale
 
 from numosim_eval.arrays import Array
 from numosim_eval.basemap import Bounds, outlines_in, towns_in
-from numosim_eval.evaluation.breakdown import FEWEST, Tally
-from numosim_eval.evaluation.geography import Grid
-from numosim_eval.evaluation.outcomes import KINDS, MISSED
+from numosim_eval.explanation.breakdown import FEWEST, Tally
+from numosim_eval.explanation.geography import Grid
+from numosim_eval.explanation.outcomes import KINDS, MISSED
 from numosim_eval.figures.decks import fanned_out, hover_texts
 from numosim_eval.figures.style import (
     GREY,

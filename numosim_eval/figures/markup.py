@@ -1,5 +1,6 @@
 """Tables and other parts as HTML, CSV, Markdown and LaTeX. In each, users' text stays text."""
 
+import functools
 import re
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ from markupsafe import Markup
 from numosim_eval.figures.tables import Sheet
 from numosim_eval.writing import csv_bytes
 
+PARTS = Path(__file__).parent / "parts"
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader([Path(__file__).parent, Path(__file__).parents[1] / "report"]),
+    loader=jinja2.FileSystemLoader([PARTS, Path(__file__).parents[1] / "report"]),
     autoescape=True,
     auto_reload=False,
     trim_blocks=True,
@@ -33,9 +35,15 @@ _LATEX = {
 }
 
 
+@functools.cache
+def macros() -> dict[str, Any]:
+    modules = (TEMPLATES.get_template(path.name).module for path in PARTS.glob("*.html"))
+    return {name: macro for module in modules for name, macro in vars(module).items() if not name.startswith("_")}
+
+
 def html(part: str, *arguments: Any, **options: Any) -> Markup:
-    """One macro of parts.html."""
-    return getattr(TEMPLATES.get_template("parts.html").module, part)(*arguments, **options)
+    """One macro of the templates in parts/."""
+    return macros()[part](*arguments, **options)
 
 
 def _lines(sheet: Sheet) -> list[list[str]]:

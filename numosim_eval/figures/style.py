@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from numosim_eval.evaluation.comparison import Model
+
 # Figures are plain dicts in plotly's schema: building graph objects would cost more than a drag can spare.
 Figure = dict[str, Any]
 
@@ -35,6 +37,20 @@ def number(value: float | None) -> str:
 
 def amount(value: float) -> str:
     return f"{value:,.1f}".removesuffix(".0")
+
+
+def write(metric: str, value: float) -> str:
+    return amount(value) if metric == "hits" else number(value)
+
+
+def span(metric: str, interval: tuple[float, float] | None) -> str:
+    return " to ".join(write(metric, end) for end in interval) if interval else ""
+
+
+def mean_text(model: Model, metric: str) -> str:
+    values = model.values(metric)
+    spread = f" ± {write(metric, values.std(ddof=1))}" if len(values) > 1 and not np.isnan(values).any() else ""
+    return write(metric, values.mean()) + spread
 
 
 def percent(share: float) -> str:

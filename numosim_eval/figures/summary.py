@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from numosim_eval.evaluation.case import Case, case_of, facts_of
 from numosim_eval.evaluation.comparison import Model, difference, model_of, rival_of
 from numosim_eval.evaluation.intervals import FEWEST_AGENTS, why_no_interval
-from numosim_eval.evaluation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, has_stay_scores, outcomes_of
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.case import Case, case_of, facts_of
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, has_stay_scores, outcomes_of
 from numosim_eval.release import SIMULATED_NOTICE
 
 MOST_SYMBOLS = 100

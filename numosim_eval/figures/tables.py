@@ -1,18 +1,18 @@
 """Tables and tiles as plain text, ready for any markup."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from numosim_eval.evaluation.breakdown import Breakdown
 from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, difference, leaderboard
 from numosim_eval.evaluation.intervals import why_no_interval
-from numosim_eval.evaluation.outcomes import CAUGHT, FALSE_POSITIVE, KINDS, MISSED
 from numosim_eval.evaluation.view import View
-from numosim_eval.figures.style import amount, counted, number, percent, score_text
+from numosim_eval.explanation.breakdown import Breakdown
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, KINDS, MISSED
+from numosim_eval.figures.style import amount, counted, mean_text, number, percent, score_text, span, write
 from numosim_eval.model.units import LEVELS
 from numosim_eval.reading.table import shorten
 
@@ -42,14 +42,6 @@ class Tile:
     caption: str
 
 
-def write(metric: str, value: float) -> str:
-    return amount(value) if metric == "hits" else number(value)
-
-
-def span(metric: str, interval: tuple[float, float] | None) -> str:
-    return " to ".join(write(metric, end) for end in interval) if interval else ""
-
-
 def tiles(view: View) -> list[Tile]:
     model, table = Model(view.name, [view]), view.table
 
@@ -64,18 +56,18 @@ def tiles(view: View) -> list[Tile]:
     return [
         Tile("AP", number(table.ap), interval("ap"), view.undefined_because or recipe),
         Tile("AUCROC", number(table.aucroc), interval("aucroc"), view.undefined_because or "Chance 0.500"),
-        Tile(f"Caught in the top {view.budget:,}", amount(view.hits), interval("hits"), of_all + expected),
+        Tile(f"Caught in the top {view.k:,}", amount(view.hits), interval("hits"), of_all + expected),
     ]
 
 
 def levels_sheet(view: View) -> Sheet:
     rows = []
-    levels = [level for level in LEVELS if level in (*view.dataset.levels, *view.detector.levels)]
+    levels = [level for level in LEVELS if level in (*view.dataset.levels, *view.scores.levels)]
     for level in levels:
-        if reason := view.detector.why_not(level):
+        if reason := view.scores.why_not(level):
             rows.append([Cell(level), Cell(f"unavailable: {reason}", span=6)])
             continue
-        other = view.at(replace(view.settings, level=level))
+        other = view.at(level=level)
         table, unscored = other.table, sum(other.unscored)
         sizes = [
             Cell(f"{int(other.counts.units):,}", f"{unscored:,} unscored" if unscored else ""),
@@ -87,12 +79,6 @@ def levels_sheet(view: View) -> Sheet:
     return Sheet(
         ["Level", "Units", "Anomalous", "AP", "Recipe's AP", "Chance", "AUCROC"], rows, levels.index(view.level)
     )
-
-
-def mean_text(model: Model, metric: str) -> str:
-    values = model.values(metric)
-    spread = f" ± {write(metric, values.std(ddof=1))}" if len(values) > 1 and not np.isnan(values).any() else ""
-    return write(metric, values.mean()) + spread
 
 
 def leaderboard_sheet(models: Sequence[Model], focus: Model) -> Sheet:
@@ -107,7 +93,7 @@ def leaderboard_sheet(models: Sequence[Model], focus: Model) -> Sheet:
         }
         return ", ".join(fact for fact, holds in facts.items() if holds)
 
-    most = max(run.budget for model in models for run in model.runs)
+    most = focus.runs[0].k
     waiting = "" if why_no_interval(focus.runs[0]) else "…"
     rows = [
         [Cell(m.name, about(m)), *(Cell(mean_text(m, k), span(k, m.interval(k)) or waiting) for k in METRIC_NAMES)]
@@ -128,12 +114,12 @@ def difference_sheet(first: Model, second: Model) -> Sheet:
     return Sheet(["", "Difference", "Ahead"], rows)
 
 
-def paper_sheet(view: View, groups: Mapping[str, str], shown: Sequence[View]) -> Sheet:
+def paper_sheet(view: View, shown: Sequence[View]) -> Sheet:
     """Detectors by levels by AP and AUCROC."""
     headings, boards = ["Detector"], []
-    for level in view.detector.levels:
-        other = view.at(replace(view.settings, level=level))
-        boards.append({model.name: model for model in leaderboard(other.peers([v.detector for v in shown]), groups)})
+    for level in view.scores.levels:
+        other = view.at(level=level)
+        boards.append({model.name: model for model in leaderboard(other.peers([v.detector for v in shown]))})
         headings += [f"{level} AP", f"{level} recipe AP", f"{level} AUCROC"]
     rows = [
         [Cell(model.name + (f" (n = {len(model.runs)})" if len(model.runs) > 1 else ""))]
@@ -142,7 +128,7 @@ def paper_sheet(view: View, groups: Mapping[str, str], shown: Sequence[View]) ->
             for found in (board.get(model.name) for board in boards)
             for metric in ("ap", "ap_trapezoid", "aucroc")
         ]
-        for model in leaderboard(shown, groups)
+        for model in leaderboard(shown)
     ]
     return Sheet(headings, rows)
 

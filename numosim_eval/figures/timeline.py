@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from numosim_eval.arrays import Array, ranges
-from numosim_eval.evaluation.case import Case, Weeks
-from numosim_eval.evaluation.factors import activity_name
-from numosim_eval.evaluation.marks import place_names
+from numosim_eval.explanation.case import Case, Weeks
+from numosim_eval.explanation.factors import activity_name
+from numosim_eval.explanation.marks import place_names
 from numosim_eval.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, Figure, axis, figure, listed, literal
 from numosim_eval.model.clock import DAY, HOUR
 from numosim_eval.release import ACTIVITIES

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from numosim_eval.arrays import Array, run_starts
-from numosim_eval.errors import InputError
+from numosim_eval.errors import InputError, option
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -25,10 +25,7 @@ class Clock:
     name: str
     offsets: Array
     changes: Array = field(default_factory=lambda: np.empty(0, np.int64))
-
-    @property
-    def has_zone(self) -> bool:
-        return self is not AS_WRITTEN
+    has_zone: bool = True
 
     def offset(self, instants: Any) -> Any:
         return self.offsets[np.searchsorted(self.changes, instants, "right") if len(self.changes) else 0]
@@ -43,7 +40,7 @@ class Clock:
         return datetime(1970, 1, 1) + timedelta(microseconds=int(self.wall(instant)))
 
 
-AS_WRITTEN = Clock("as written, no zone", np.zeros(1, np.int64))
+AS_WRITTEN = Clock("as written, no zone", np.zeros(1, np.int64), has_zone=False)
 
 
 def parse_offset(text: str) -> int | None:
@@ -76,7 +73,7 @@ def named_clock(name: str) -> Clock:
         zone = ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         raise InputError(
-            f"'{name}' is not a time zone. Give --timezone local, UTC, an offset such as -08:00 "
+            f"'{name}' is not a time zone. For {option('timezone')}, give local, UTC, an offset such as -08:00 "
             "or a name such as America/Los_Angeles."
         ) from None
 

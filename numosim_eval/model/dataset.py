@@ -1,14 +1,25 @@
 """A labelled dataset: its agents, its rows in time order, and what its other files add."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from numosim_eval.arrays import Array, blocks, in_parallel, scramble
+from numosim_eval.arrays import Array, blocks, fingerprint, in_parallel, scramble
+from numosim_eval.cache import Cache
 from numosim_eval.memo import memo
 from numosim_eval.model.clock import AS_WRITTEN, Clock
 from numosim_eval.model.groups import Groups
+
+PARTS = {  # what each part of a dataset gives, by its role
+    "labels": "the labels",
+    "places": "the map, place names and activities",
+    "training": "the baselines and each agent's routine",
+    "uninjected": "what an anomalous agent would have done",
+    "people": "breakdowns by each of its columns",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +51,9 @@ class Stays:
 class Context:
     """What is known beside keys and labels. Readers subclass it to load each part when it is first needed."""
 
-    has_coordinates = False
+    @property
+    def has_coordinates(self) -> bool:
+        return False
 
     def places(self) -> Places | None:
         return None
@@ -60,12 +73,8 @@ class Context:
         """Each column's value for each agent; NaN where there is none."""
         return {}
 
-    def files(self) -> dict[str, str]:
-        """The SHA-256 of each file, by name."""
-        return {}
 
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
     level: str  # what one row is
@@ -78,10 +87,10 @@ class Dataset:
     file_rows: Array | None = None  # where each row stood in its file, if it moved
     has_agents: bool = True
     simulated: bool = False
-    is_public: bool = False  # held by several visitors, so nothing from one's files may be added to it
     note: str = ""
-    answers: tuple[str, ...] = ()  # the --column options that its own file needed
+    answers: Mapping[str, Any] = field(default_factory=dict)  # the reading options that its own files needed
     context: Context = field(default_factory=Context)
+    cache: Cache = field(default_factory=Cache)
 
     @property
     def has_stays(self) -> bool:
@@ -103,11 +112,11 @@ class Dataset:
 
     @memo()
     def rows_by_agent(self) -> Groups:
-        return Groups.of(self.agent, len(self.ids))
+        return Groups(self.cache.value("rows by agent", lambda: Groups.of(self.agent, len(self.ids)).bounds))
 
     @memo()
     def anomalous_agents(self) -> Array:
-        return self.rows_by_agent().any(self.anomalous)
+        return self.cache.value("anomalous agents", lambda: self.rows_by_agent().any(self.anomalous))
 
     @memo()
     def agent_hashes(self) -> Array:
@@ -116,10 +125,14 @@ class Dataset:
         return np.frombuffer(b"".join(hashlib.blake2b(i.encode(), digest_size=8).digest() for i in self.ids), "<u8")
 
     def same_as(self, other: "Dataset") -> bool:
-        """Whether both have the same keys, days and labels."""
+        """Whether both have the same keys, days and labels, so that a unit's position means the same in each."""
+        alike = self.levels == other.levels and len(self.agent) == len(other.agent)
+        return self is other or (alike and self._fingerprint() == other._fingerprint())
 
-        def parts(dataset: Dataset) -> list[Array]:
-            offset = np.broadcast_to(dataset.clock.offset(dataset.start), dataset.start.shape)
-            return [dataset.anomalous, dataset.ids, dataset.agent, dataset.start, dataset.end, offset]
+    @memo()
+    def _fingerprint(self) -> str:
+        def compute() -> str:
+            offset = np.broadcast_to(self.clock.offset(self.start), self.start.shape)
+            return fingerprint(self.anomalous, self.agent_hashes(), self.agent, self.start, self.end, offset)
 
-        return self.levels == other.levels and all(map(np.array_equal, parts(self), parts(other)))
+        return self.cache.value("fingerprint", compute)

@@ -1,13 +1,16 @@
-"""One column of scores matched to a dataset, and the receipt that says how."""
+"""A column of scores matched to a dataset, the receipt that says how, and the detector that it belongs to."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from numosim_eval.arrays import Array, blocks
+from numosim_eval.cache import Cache
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.units import LEVELS, Points, Units, units_of
+
+HUES = 10  # in the palette of detectors; past these, lines differ by their dashes
 
 
 def any_scored(scores: Array) -> bool:
@@ -30,6 +33,7 @@ class Receipt:
     unscored_normal: int
     unscored_anomalous: int
     notes: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # what the user told the reader
 
     def lines(self) -> dict[str, str]:
         """The receipt in words, by heading."""
@@ -43,31 +47,41 @@ class Receipt:
             "Rows": f"{self.rows:,} read: {self.matched:,} matched, {self.unmatched:,} unmatched, "
             f"{self.repeated:,} repeated",
             "Unscored": f"{self.unscored_normal:,} normal, {self.unscored_anomalous:,} anomalous",
+            "Answers": "; ".join(self.answers),
             "Notes": " ".join(self.notes),
         }
         return {heading: text for heading, text in lines.items() if text}
 
 
-@dataclass(eq=False)
-class Detector:
-    name: str
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Whatever is worked out from scores is kept on this, so it outlives a change of name."""
+
     units: Units  # the file's own
-    scores: Array  # one for each of them; higher is more anomalous, NaN is unscored
+    values: Array  # one for each of them; higher is more anomalous, NaN is unscored
     receipt: Receipt
     drops_unscored: bool = False
     is_baseline: bool = False
+    is_negated: bool = False  # low scores were the odd ones in the file
     unmatched_rows: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    cache: Cache = field(default_factory=Cache)
 
     @property
     def dataset(self) -> Dataset:
         return self.units.dataset
 
+    @property
+    def judged_units(self) -> Units:
+        """The finest that have both scores and labels: a list of agents labels nothing finer than an agent."""
+        has_labels = self.dataset.has_stays or self.units.level in self.dataset.levels
+        return self.units if has_labels else units_of(self.dataset, "agent")
+
     def units_at(self, level: str) -> Units:
         return self.units if level == self.units.level else units_of(self.dataset, level)
 
-    def scores_at(self, level: str, pool: str = "max") -> Array:
+    def at(self, level: str, pool: str = "max") -> Array:
         if level == self.units.level:
-            return self.scores
+            return self.values
         return self._pooled(level, pool if self.pools_at(level) else "max")
 
     def pools_at(self, level: str) -> bool:
@@ -76,7 +90,7 @@ class Detector:
 
     @memo(keep=5)
     def _pooled(self, level: str, pool: str) -> Array:
-        return self.units_at(level).pool(self.units, self.scores, pool)
+        return self.units_at(level).pool(self.units, self.values, pool)
 
     @memo()
     def why_not(self, level: str) -> str:
@@ -92,10 +106,19 @@ class Detector:
             return "it has no score for each row"
         if (own, level) == ("trip", "day"):
             return "trip scores pool to agents only"
-        if not any_scored(self.scores_at(level)):
+        if not self.cache.value(f"reaches {level}", lambda: any_scored(self.at(level))):
             return f"it scores no {level}"
         return ""
 
     @property
     def levels(self) -> list[str]:
         return [level for level in LEVELS if not self.why_not(level)]
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    id: int  # never changes, and is never used again in its project
+    name: str
+    scores: Scores
+    group: str = ""  # shared by the runs of one model
+    colour: int = 0  # a position in the palette

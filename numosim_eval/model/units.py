@@ -1,8 +1,7 @@
 """The units of each level, with their labels. They come from the dataset alone, before any score is joined."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
-from weakref import WeakSet
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from numosim_eval.arrays import (
     BLOCK,
     Array,
     fill,
+    fingerprint,
     in_parallel,
     is_sorted,
     locate,
@@ -36,9 +36,17 @@ class Units:
     level: str
     agent: Array
     anomalous: Array
+    kept: Array | None = field(default=None, kw_only=True)  # under a test set; None for all
 
     def __len__(self) -> int:
         return len(self.agent)
+
+    def same_as(self, other: "Units") -> bool:
+        return self.level == other.level and len(self) == len(other) and self.dataset.same_as(other.dataset)
+
+    @memo()
+    def anomalies(self) -> Array:
+        return np.flatnonzero(self.anomalous)
 
     def time(self, units: Array | slice = slice(None)) -> Array | None:
         """The instant that, with the agent, is each unit's key."""
@@ -129,14 +137,14 @@ class Points(Units):
         ends = np.stack([self.stay[units], self.stay[units] + self.moving[units]], axis=1)
         return ends.ravel(), np.repeat(np.arange(len(units)), 2)
 
-    def shared(self) -> "Points":
-        """One object for files with the same fixes, so that their detectors can be ranked and paired."""
-        known = _points_in_use(self.dataset)
-        for other in list(known):
-            if np.array_equal(other.agent, self.agent) and np.array_equal(other.instant, self.instant):
-                return other
-        known.add(self)
-        return self
+    def same_as(self, other: Units) -> bool:
+        if self is other:
+            return True
+        return isinstance(other, Points) and super().same_as(other) and self._fingerprint() == other._fingerprint()
+
+    @memo()
+    def _fingerprint(self) -> str:
+        return fingerprint(self.agent, self.instant)
 
     @memo()
     def groups_in(self, coarser: Units) -> Groups:
@@ -153,24 +161,30 @@ class Points(Units):
 
 
 @memo()
-def _points_in_use(dataset: Dataset) -> WeakSet[Points]:
-    return WeakSet()
-
-
-@memo()
 def units_of(dataset: Dataset, level: str) -> Units:
     if level == dataset.level:
         return Units(dataset, level, dataset.agent, dataset.anomalous)
     if level == "agent":
         return Agents(dataset, level, np.arange(len(dataset.ids), dtype=np.int32), dataset.anomalous_agents())
     if level == "day":
-        return _days(dataset)
+        days = dataset.cache.get("days", lambda: _days(dataset))
+        stays = Groups(days["bounds"], days["stays"])
+        return Days(dataset, level, days["agent"], days["anomalous"], days["day"], stays)
+    return Trips(dataset, level, **dataset.cache.get("trips", lambda: _trips(dataset)))
+
+
+def _trips(dataset: Dataset) -> dict[str, Array]:
     follows = dataset.agent[1:] == dataset.agent[:-1]
     anomalous = (dataset.anomalous[1:] | dataset.anomalous[:-1])[follows]
-    return Trips(dataset, level, dataset.agent[1:][follows], anomalous, follows)
+    return {"agent": dataset.agent[1:][follows], "anomalous": anomalous, "follows": follows}
 
 
-def _days(dataset: Dataset) -> Days:
+def _days(dataset: Dataset) -> dict[str, Array]:
+    """Each stay is repeated for every local day that it touches; a run of one agent and day is then a unit.
+
+    Stays on days 3, 3–4 and 4 give (3, stay 0), (3, stay 1), (4, stay 1), (4, stay 2): two days of two stays each.
+    """
+
     def days_of(rows: slice) -> tuple[Array, ...]:
         first = dataset.clock.wall(dataset.start[rows]) // DAY
         lengths = np.maximum(dataset.clock.wall(dataset.end[rows] - 1) // DAY - first, 0) + 1
@@ -199,7 +213,7 @@ def _days(dataset: Dataset) -> Days:
     anomalous, agent, day, sizes, stays = in_parallel(np.concatenate, zip(*parts, strict=True))
     bounds = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=bounds[1:])
-    return Days(dataset, "day", agent, anomalous, day, Groups(bounds, stays))
+    return {"agent": agent, "anomalous": anomalous, "day": day, "bounds": bounds, "stays": stays}
 
 
 def place_fixes(dataset: Dataset, agent: Array, instant: Array) -> tuple[Array, Array]:

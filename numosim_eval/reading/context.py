@@ -1,35 +1,35 @@
 """The optional parts of a dataset: places, training weeks, truth and demographics, each read when first needed."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from numosim_eval import release
 from numosim_eval.arrays import Array, is_sorted, pack, take
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Context, Dataset, Places, Stays
 from numosim_eval.reading.formats import read_table
+from numosim_eval.reading.layouts import Parts
 from numosim_eval.reading.names import squeeze
+from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import Roles, assign_roles, find_column, listing
-from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import Table, encode, is_text, plain
 from numosim_eval.reading.times import NO_TIME, read_times
 from numosim_eval.reading.values import as_text, by_value, read_ids, read_numbers, translate
 
 
 class FileContext(Context):
-    def __init__(self, dataset: Dataset, labelled: Source, roles: Roles, beside: Mapping[str, Source]) -> None:
-        self.dataset = replace(dataset)  # a copy without this context: no cycle, so memory is freed at once
-        self.labelled, self.roles, self.beside = labelled, roles, beside
-        self.has_coordinates = dataset.has_stays and (
-            {"latitude", "longitude"} <= set(roles.columns) or ("place" in roles.columns and release.POI in beside)
-        )
+    def __init__(self, dataset: Dataset, parts: Parts) -> None:
+        self.dataset, self.beside, self.labelled = dataset, parts, parts["labels"]
 
-    def files(self) -> dict[str, str]:
-        return {source.name: source.digest() for source in (self.labelled, *self.beside.values())}
+    @property
+    @memo()
+    def roles(self) -> Roles:
+        return assign_roles(read_table(self.labelled), ReadOptions.of(self.dataset.answers).column)
+
+    @property
+    def has_coordinates(self) -> bool:
+        columns = set(self.roles.columns) if self.dataset.has_stays else set()
+        return {"latitude", "longitude"} <= columns or ("place" in columns and "places" in self.beside)
 
     def _in_order(self, values: Array) -> Array:
         return values if self.dataset.file_rows is None else take(values, self.dataset.file_rows)
@@ -48,7 +48,7 @@ class FileContext(Context):
         if not self.dataset.has_stays or not (has_coordinates or "place" in columns):
             return None
         table = read_table(self.labelled)
-        if has_coordinates and not ("place" in columns and release.POI in self.beside):
+        if has_coordinates and not ("place" in columns and "places" in self.beside):
             latitudes, longitudes = (read_numbers(table, columns[axis]) for axis in ("latitude", "longitude"))
             spot = encode(pa.chunked_array([latitudes]))[1].astype(np.int64) << 32
             _, first, place = np.unique(spot | encode(pa.chunked_array([longitudes]))[1], True, True)
@@ -60,10 +60,10 @@ class FileContext(Context):
 
     def _listed_places(self, visited: Array, place: Array) -> Places:
         """Every visited poi_id is a place, whether or not the POI file has it."""
-        if release.POI not in self.beside:
+        if "places" not in self.beside:
             unknown = np.full(len(visited), np.nan)
             return _places([None] * len(visited), unknown, unknown, np.full(len(visited), -1), place, visited)
-        table, columns = self._open(release.POI, "place", "latitude", "longitude")
+        table, columns = self._open("places", "place", "latitude", "longitude")
         listed, listed_place = read_ids(table, columns["place"])
         ids = np.union1d(*(v if visited.dtype == listed.dtype else as_text(v) for v in (visited, listed)))
         row = np.full(len(ids), -1)
@@ -83,11 +83,11 @@ class FileContext(Context):
 
     @memo()
     def training(self) -> Stays | None:
-        return self._stays(release.TRAIN, np.ones(len(self.dataset.ids), bool))
+        return self._stays("training", np.ones(len(self.dataset.ids), bool))
 
     @memo()
     def truth(self) -> Stays | None:
-        return self._stays(release.TRUTH, self.dataset.anomalous_agents())
+        return self._stays("uninjected", self.dataset.anomalous_agents())
 
     def _stays(self, name: str, wanted_agents: Array) -> Stays | None:
         places = self.places()
@@ -115,9 +115,9 @@ class FileContext(Context):
 
     @memo()
     def demographics(self) -> dict[str, Array]:
-        if release.DEMOGRAPHICS not in self.beside:
+        if "people" not in self.beside:
             return {}
-        table, columns = self._open(release.DEMOGRAPHICS, "agent")
+        table, columns = self._open("people", "agent")
         agent = translate(*read_ids(table, columns["agent"]), self.dataset.ids)
         row = np.full(len(self.dataset.ids) + 1, -1)
         row[agent] = np.arange(table.rows)

@@ -1,101 +1,93 @@
 """Labels: from a folder in the release's layout, a labelled table, or a list of the anomalous agents."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from numosim_eval import release
 from numosim_eval.arrays import Array, blocks, in_parallel, is_sorted, pack, take
-from numosim_eval.errors import InputError
+from numosim_eval.errors import Choice, InputError, option
 from numosim_eval.model.clock import AS_WRITTEN, Clock, named_clock
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.reading.context import FileContext
 from numosim_eval.reading.formats import read_table
+from numosim_eval.reading.labels import read_labels
+from numosim_eval.reading.layouts import Parts, require_labels
 from numosim_eval.reading.names import is_id, is_summary
-from numosim_eval.reading.options import ReadOptions, choice
+from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import Roles, assign_roles, fitting, listing, parse_assignment
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import INDEX, Table
 from numosim_eval.reading.times import FIX, NO_TIME, read_times
-from numosim_eval.reading.values import as_text, read_ids, read_labels, translate
+from numosim_eval.reading.values import as_text, read_ids, translate
 
 
 @dataclass(frozen=True, eq=False)
 class AgentList:
-    """The anomalous agents alone. The score files supply the normal ones."""
+    """The anomalous agents alone. Score files supply the normal ones."""
 
-    source: Source
+    name: str
+    parts: Parts
     ids: Array
-    answers: tuple[str, ...] = ()
+    answers: Mapping[str, Any] = field(default_factory=dict)
 
     def with_agents(self, scored: Iterable[Array]) -> Dataset:
-        every = [self.ids, *scored]
-        if any(ids.dtype.kind != "i" for ids in every):
-            every = [as_text(ids) for ids in every]
-        ids = np.unique(np.concatenate(every))
-        ids = ids[~_summaries(ids)]
+        ids = all_agents([self.ids, *scored])
         anomalous = np.zeros(len(ids), bool)
         anomalous[translate(self.ids, np.arange(len(self.ids)), ids)] = True
-        dataset = Dataset(self.source.name, "agent", ids, np.arange(len(ids), dtype=np.int32), anomalous)
-        dataset.note = (
-            "The population is every agent scored or listed; a list of alerts alone would hide normal agents."
+        note = (
+            f"The population is {len(ids):,} agents: those listed, and those of the files that came with the list. "
+            "A list of alerts alone would hide normal agents."
         )
-        dataset.context = FileContext(dataset, self.source, Roles({}, (), (), frozenset()), {})
-        return dataset
+        agent = np.arange(len(ids), dtype=np.int32)
+        dataset = Dataset(self.name, "agent", ids, agent, anomalous, note=note, answers=self.answers)
+        return with_context(dataset, self.parts)
 
 
-def release_files(folder: Path) -> dict[str, Source]:
-    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        raise InputError(f"There is no folder at {folder}. Give the folder that holds {release.LABELLED}.")
-    return {name: Source.of(folder / name) for name in release.PURPOSES if (folder / name).exists()}
+def all_agents(lists: Sequence[Array]) -> Array:
+    as_numbers = all(ids.dtype.kind == "i" for ids in lists)
+    ids = np.unique(np.concatenate(lists if as_numbers else [as_text(ids) for ids in lists]))
+    return ids[~_summaries(ids)]
 
 
-def open_release(name: str, files: Mapping[str, Source]) -> Dataset:
-    if release.LABELLED not in files:
-        truth = f" {release.TRUTH} is the test weeks without anomalies, not the labels." * (release.TRUTH in files)
-        raise InputError(f"{name} has no {release.LABELLED}, which holds the labels.{truth} Add that file.")
-    source = files[release.LABELLED]
-    for each in files.values():
-        each.require_unchanged()
-    table = read_table(source)
-    roles = assign_roles(table)
-    if missing := [role for role in ("agent", "start", "label") if role not in roles.columns]:
-        raise table.error(
-            f"it has no {missing[0]} column, only: {listing(table.names)}. "
-            f"Use the release's own {release.LABELLED}; {release.TRUTH} has no labels."
-        )
-    beside = {file: each for file, each in files.items() if each is not source}
-    dataset = labelled_dataset(source, table, roles, ReadOptions(), beside=beside)
-    dataset.name = name
-    return dataset
+def with_context(dataset: Dataset, parts: Parts) -> Dataset:
+    """Reads nothing. A project calls this on a dataset whose other fields come from its cache."""
+    return replace(dataset, context=FileContext(dataset, parts))
 
 
-def open_labels(source: Source, options: ReadOptions | None = None) -> Dataset | AgentList:
-    """A score file's options apply only where the labels cannot be read without them."""
-    table = read_table(source)
+def open_dataset(name: str, parts: Parts, options: ReadOptions) -> Dataset | AgentList:
+    """A score file's options apply only where the labels need them: the result's `answers` are those that did."""
+    require_labels(name, parts)
+    for source in parts.values():
+        source.require_unchanged()
+    table = read_table(parts["labels"])
     try:
-        return _labels_from(source, table, ReadOptions())
+        return _labels_from(name, parts, table, ReadOptions())
     except InputError:
-        if options is None:
+        if not options.given():
             raise
     answers = tuple(each for each in fitting(options.column, table) if parse_assignment(each)[0] != "score")
-    return replace(_labels_from(source, table, ReadOptions(answers, positive=options.positive)), answers=answers)
+    return _labels_from(name, parts, table, ReadOptions(answers, positive=options.positive))
 
 
-def _labels_from(source: Source, table: Table, options: ReadOptions) -> Dataset | AgentList:
+def check_part(role: str, source: Source, dataset: Dataset | None, options: ReadOptions) -> None:
+    """Refuse a part that is damaged, lacks its role's columns, or is of no use to this dataset."""
+    read_table(source)
+
+
+def _labels_from(name: str, parts: Parts, table: Table, options: ReadOptions) -> Dataset | AgentList:
     roles = assign_roles(table, options.column)
     columns = roles.columns
-    if len(named := [name for name in table.names if name != INDEX]) == 1 and not columns:
+    if len(named := [column for column in table.names if column != INDEX]) == 1 and not columns:
         columns[_role_of_lone_column(table, named[0])] = named[0]
     if "label" in columns and ("agent" in columns or len(named) == 1):
-        return labelled_dataset(source, table, roles, options)
+        return labelled_dataset(name, parts, table, roles, options)
     if "agent" in columns and not {"start", "date", "departure"} & set(columns):
         if "label" not in roles.settled:
-            _ask_about_unnamed_labels(table, [name for name in named if name != columns["agent"]])
-        return AgentList(source, _read_agents(table, columns["agent"])[0])
+            _ask_about_unnamed_labels(table, [column for column in named if column != columns["agent"]])
+        return AgentList(name, parts, _read_agents(table, columns["agent"])[0], options.given())
     raise table.error(
         f"labels need an agent column and a label column, or just the anomalous agents; found: {listing(table.names)}. "
         f"In the release they are in {release.LABELLED}, not {release.TRUTH}."
@@ -123,7 +115,7 @@ def _ask_about_unnamed_labels(table: Table, names: list[str]) -> None:
         if anomalous.any() and not anomalous.all():
             raise table.error(
                 f"'{name}' may be the label, or every agent listed may be anomalous. Which is it?",
-                [choice("The label", "column", f"label={name}"), choice("All are anomalous", "column", "label=none")],
+                [Choice("The label", "column", f"label={name}"), Choice("All are anomalous", "column", "label=none")],
             )
 
 
@@ -139,37 +131,32 @@ def _summaries(ids: Array) -> Array:
 
 
 def labelled_dataset(
-    source: Source,
-    table: Table,
-    roles: Roles,
-    options: ReadOptions,
-    *,
-    scores: Sequence[Array] = (),
-    beside: Mapping[str, Source] | None = None,
+    name: str, parts: Parts, table: Table, roles: Roles, options: ReadOptions, scores: Sequence[Array] = ()
 ) -> Dataset:
     """`scores` only order rows that are otherwise identical, so that no number depends on the order of the file."""
     columns = roles.columns
     anomalous = read_labels(table, columns["label"], options.positive)
     if "agent" not in columns:
         rows = np.arange(table.rows, dtype=np.int32)
-        dataset = Dataset(table.name, "row", rows, rows, anomalous, has_agents=False)
+        dataset = Dataset(name, "row", rows, rows, anomalous, has_agents=False)
     elif "start" in columns and options.unit in (None, "staypoint"):
         ids, agent = _read_agents(table, columns["agent"])
         start, end, clock = _stay_times(table, columns, options.timezone)
         order = _time_order(agent, start, [*scores, anomalous, end])
         agent, anomalous, start, end = (v if order is None else take(v, order) for v in (agent, anomalous, start, end))
-        dataset = Dataset(table.name, "staypoint", ids, agent, anomalous, start, end, clock, order)
+        dataset = Dataset(name, "staypoint", ids, agent, anomalous, start, end, clock, order)
     else:
         ids, agent = _read_agents(table, columns["agent"])
         level = options.unit if options.unit in ("point", "trip", "day") else "row"
         level = "agent" if len(ids) == table.rows and options.unit in (None, "agent") else level
         order = np.argsort(agent, kind="stable")
-        dataset = Dataset(table.name, level or "row", ids, agent[order], anomalous[order], file_rows=order)
+        dataset = Dataset(name, level or "row", ids, agent[order], anomalous[order], file_rows=order)
     if options.unit not in (None, dataset.level):
-        raise table.error(f"--unit {options.unit} does not fit its keys, which name a {dataset.level}. Leave it out.")
-    dataset.simulated = release.SIMULATED_KEY in table.metadata
-    dataset.context = FileContext(dataset, source, roles, beside or {})
-    return dataset
+        raise table.error(
+            f"{option('unit', options.unit)} does not fit its keys, which name a {dataset.level}. Leave it out."
+        )
+    simulated = release.SIMULATED_KEY in table.metadata
+    return with_context(replace(dataset, simulated=simulated, answers=options.given()), parts)
 
 
 def _stay_times(table: Table, columns: dict[str, str], timezone: str | None) -> tuple[Array, Array, Clock]:

@@ -30,7 +30,7 @@ _VALUE = re.compile(r"\s*([-+−]?[.,]?\d[\d\s.,:/eET+Z-]*|[-+]?inf|nan?|true|fa
 
 def survey(source: Source) -> tuple[pa.NativeFile, str, int]:
     """Unpack a text file within the limits, without holding it. Gives a fresh stream, its encoding and its lines."""
-    compression = "gzip" if source.name.lower().endswith(".gz") else None
+    compression = "gzip" if source.format_name.endswith(".gz") else None
     size, lines, sample, unfinished = 0, 0, b"", False
     with pa.input_stream(str(source.path), compression) as stream:
         while block := stream.read(1 << 20):

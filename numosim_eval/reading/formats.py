@@ -16,7 +16,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from numosim_eval.arrays import BLOCK, Array
-from numosim_eval.errors import InputError
+from numosim_eval.errors import InputError, option
 from numosim_eval.reading.delimited import HEAD_LINES, find_header, read_delimited, survey, text_table
 from numosim_eval.reading.names import is_known
 from numosim_eval.reading.source import Source
@@ -36,12 +36,14 @@ def read_table(source: Source) -> Table:
 
 def _read_file(source: Source) -> Table:
     if not source.path.is_file():
-        raise InputError(f"{source.name} is a folder, not a file. Name the score file; a dataset goes after --data.")
+        raise InputError(
+            f"{source.name} is a folder, not a file. Name the score file; a dataset goes in {option('data')}."
+        )
     size = source.path.stat().st_size
     if not size:
         raise InputError(f"{source.name} is empty. Export it again.")
     check_size(source.name, bytes=size)
-    suffix = PurePath(source.name.lower().removesuffix(".gz")).suffix
+    suffix = PurePath(source.format_name.removesuffix(".gz")).suffix
     if suffix in PICKLES:
         raise _pickle_refused(source.name)
     if suffix not in READERS:
@@ -152,7 +154,7 @@ def _read_numpy(source: Source) -> Table:
         if file.read(1) == b"\x80":  # how a pickle begins
             raise _pickle_refused(source.name)
     try:
-        if source.name.lower().endswith(".npy"):
+        if source.format_name.endswith(".npy"):
             return _from_arrays(source.name, {"score": np.load(source.path, mmap_mode="r", allow_pickle=False)})
         _check_archive(source)
         with np.load(source.path, allow_pickle=False) as archive:

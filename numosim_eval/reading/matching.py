@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from numosim_eval.arrays import Array, blocks, in_parallel, is_sorted, locate, pack, run_starts, take
-from numosim_eval.errors import InputError
+from numosim_eval.errors import Choice, InputError, option
 from numosim_eval.model.clock import DAY, MINUTE, named_clock
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.units import Days, Points, Units, place_fixes, units_of
-from numosim_eval.reading.options import ReadOptions, choice
+from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import MOST_CHOICES, Roles, counts_rows, listing
 from numosim_eval.reading.table import INDEX, Table
 from numosim_eval.reading.times import FIX, Times, read_times
@@ -42,10 +42,10 @@ def match_by_position(table: Table, roles: Roles, others: list[str], dataset: Da
     if INDEX in table.names and INDEX not in roles.named_scores and not counts_rows(table, INDEX):
         unexplained.insert(0, INDEX)
     if unexplained and "agent" not in roles.settled and "row" not in roles.columns:
-        choices = [choice(f"{name} is the agent id", "column", f"agent={name}") for name in unexplained[:MOST_CHOICES]]
+        choices = [Choice(f"{name} is the agent id", "column", f"agent={name}") for name in unexplained[:MOST_CHOICES]]
         if INDEX in unexplained:
-            choices.append(choice(f"{INDEX} is the row in the labelled file, from 0", "column", f"row={INDEX}"))
-        choices.append(choice("None is a key: the rows are in the dataset's order", "column", "agent=none"))
+            choices.append(Choice(f"{INDEX} is the row in the labelled file, from 0", "column", f"row={INDEX}"))
+        choices.append(Choice("None is a key: the rows are in the dataset's order", "column", "agent=none"))
         raise table.error(f"no column is named as the agent, beside {listing(unexplained)}. What is the key?", choices)
     if "row" in roles.columns:
         rows = np.arange(len(dataset.agent)) if (moved := dataset.rows_in_file_order()) is None else moved
@@ -57,7 +57,7 @@ def match_by_position(table: Table, roles: Roles, others: list[str], dataset: Da
     sizes = {dataset.level: len(dataset.agent)} | ({"agent": len(dataset.ids)} if dataset.has_agents else {})
     fits = [level for level, size in sizes.items() if size == table.rows and unit in (None, level)]
     if len(fits) > 1 and dataset.file_rows is not None:
-        choices = [choice(f"One for each {level}", "unit", level) for level in fits]
+        choices = [Choice(f"One for each {level}", "unit", level) for level in fits]
         raise table.error("its scores number both the dataset's rows and its agents. Which are they?", choices)
     if not fits:
         numbered = table.rows - 1 in sizes.values() and table.cell(table.names[0], 0) == "0"
@@ -82,7 +82,9 @@ def match_by_key(table: Table, roles: Roles, dataset: Dataset, options: ReadOpti
         return _checked(table, [columns["agent"]], match, lambda: ("It is probably for another dataset.", []))
     time_column = columns.get(TIME_ROLES.get(level, "")) or columns.get("start")
     if level == "row" or not time_column:
-        raise table.error(f"--unit {level} needs keys that name the dataset's {level}s; found: {listing(table.names)}.")
+        raise table.error(
+            f"{option('unit', level)} needs keys that name the dataset's {level}s; found: {listing(table.names)}."
+        )
     day_column = columns.get("date") if level != "day" else None
     readings = _on_the_clock(read_times(table, time_column, day_column=day_column), dataset, level, options.timezone)
     keys = [columns["agent"], time_column]
@@ -102,7 +104,7 @@ def match_by_key(table: Table, roles: Roles, dataset: Dataset, options: ReadOpti
     if len(good) > 1 or (level == "point" and good and len({clock for _, clock, _ in readings}) > 1):
         raise table.error(
             f"times such as '{table.cell(time_column, 0)}' could be on either clock. Which is it?",
-            [choice(f"Local time ({dataset.clock.name})", "timezone", "local"), choice("UTC", "timezone", "UTC")],
+            [Choice(f"Local time ({dataset.clock.name})", "timezone", "local"), Choice("UTC", "timezone", "UTC")],
         )
     best = min(matches, key=lambda key: _missed(matches[key]))
     time = next(reading[2] for reading in readings if reading[:2] == best)
@@ -209,7 +211,7 @@ def _checked(table: Table, keys: list[str], match: Match, explain: Callable[[], 
     raise MismatchError(
         f"{table.name}: {np.count_nonzero(match.target < 0):,} of {table.rows:,} rows match no {match.units.level} "
         f"of {match.units.dataset.name}, such as {table.where(row)}: {example}. {cause}",
-        [choice(f"Each row is a {'GPS point' if unit == 'point' else unit}", "unit", unit) for unit in units],
+        [Choice(f"Each row is a {'GPS point' if unit == 'point' else unit}", "unit", unit) for unit in units],
     )
 
 
@@ -221,7 +223,7 @@ def _likely_cause(dataset: Dataset, level: str, agent: Array, time: Array) -> tu
     if ((instants < dataset.start.min() - DAY) | (instants > dataset.end.max() + DAY)).mean() > MOST_UNMATCHED:
         return "Their times lie outside the test weeks. Keep only the test weeks' rows.", []
     if level not in ("staypoint", "trip"):
-        return "It is probably for another dataset, or on another clock (--timezone).", []
+        return f"It is probably for another dataset, or on another clock ({option('timezone')}).", []
     sample = slice(0, None, max(1, len(agent) // 2000))
     other = "trip" if level == "staypoint" else "staypoint"
     target = _join(dataset, other, agent[sample], time[sample])[1]
@@ -231,6 +233,6 @@ def _likely_cause(dataset: Dataset, level: str, agent: Array, time: Array) -> tu
     if lost_seconds and len(agent) <= len(dataset.agent):
         return "The times have lost their seconds, as in a spreadsheet. Export them again in full.", ["point"]
     return (
-        "Their times are not the dataset's: they may be GPS points, on another clock (--timezone), "
+        f"Their times are not the dataset's: they may be GPS points, on another clock ({option('timezone')}), "
         "or from another dataset, such as stay_points_test_truth."
     ), ["point"]

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from numosim_eval.errors import InputError
+from numosim_eval.errors import Choice, InputError, option
 from numosim_eval.reading.names import NAMES, is_id, role_of, sounds_like_score, squeeze
-from numosim_eval.reading.options import choice
 from numosim_eval.reading.table import INDEX, Table, column_reader, is_text, plain, shorten
 from numosim_eval.reading.values import NUMBER, first_unlike, tidy
 
@@ -39,7 +38,7 @@ def find_column(table: Table, name: str) -> str | None:
 
 
 def fitting(assignments: tuple[str, ...], table: Table) -> tuple[str, ...]:
-    """With several files, each takes the --column options that name its columns."""
+    """With several files, each takes the column options that name its columns."""
     names = {each: parse_assignment(each)[1] for each in assignments}
     return tuple(each for each, name in names.items() if name.lower() == "none" or find_column(table, name))
 
@@ -54,7 +53,7 @@ def assign_roles(table: Table, assignments: tuple[str, ...] = ()) -> Roles:
     for role, name in map(parse_assignment, assignments):
         column = find_column(table, name)
         if column is None and (name.lower() != "none" or role == "score"):
-            raise table.error(f"--column names '{name}', but the columns are: {listing(table.names)}.")
+            raise table.error(f"{option('column')} names '{name}', but the columns are: {listing(table.names)}.")
         if role != "score":
             given[role] = column
         elif column:
@@ -66,7 +65,7 @@ def assign_roles(table: Table, assignments: tuple[str, ...] = ()) -> Roles:
         if role in given or not found:
             continue
         if len(found) > 1:
-            choices = [choice(name, "column", f"{role}={name}") for name in found]
+            choices = [Choice(name, "column", f"{role}={name}") for name in found]
             raise table.error(f"{listing(found)} could each be the {role}. Which is it?", choices)
         columns[role] = found[0]
     others = tuple(name for name in free if not role_of(name) and name != INDEX)
@@ -85,7 +84,7 @@ def score_columns(table: Table, roles: Roles) -> list[str]:
     if len(candidates) == 1 and measures:
         return measures
     if numeric:
-        choices = [choice(name, "column", f"score={name}") for name in numeric[:MOST_CHOICES]]
+        choices = [Choice(name, "column", f"score={name}") for name in numeric[:MOST_CHOICES]]
         raise table.error(f"which column is the score? The columns are: {listing(table.names)}.", choices)
     if blank := [name for name in roles.others if sounds_like_score(name)]:
         example = table.cell(blank[0], 0)
@@ -94,8 +93,8 @@ def score_columns(table: Table, roles: Roles) -> list[str]:
     label = roles.columns.get("label")
     raise NoScoresError(
         f"{table.name}: no column holds scores; the columns are: {listing(table.names)}. "
-        "Add a column named score. A file of labels goes after --labels.",
-        [choice(f"'{label}' is the score", "column", f"score={label}")] if label else [],
+        f"Add a column named score. A file of labels goes in {option('labels')}.",
+        [Choice(f"'{label}' is the score", "column", f"score={label}")] if label else [],
     )
 
 

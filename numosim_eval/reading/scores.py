@@ -1,7 +1,6 @@
-"""One score file to its detectors. Whatever could make a number wrong becomes a question or a refusal here."""
+"""One score file to its columns of scores. Whatever could make a number wrong becomes a question or a refusal here."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -9,19 +8,19 @@ import numpy as np
 
 from numosim_eval import release
 from numosim_eval.arrays import Array, blocks, in_parallel
-from numosim_eval.errors import InputError
+from numosim_eval.errors import Choice, InputError, option
 from numosim_eval.model.dataset import Dataset
-from numosim_eval.model.detector import Detector, Receipt, any_scored
-from numosim_eval.model.units import Points, Units, units_of
+from numosim_eval.model.detector import Receipt, Scores, any_scored
+from numosim_eval.model.units import LEVELS, Points, Units, units_of
 from numosim_eval.reading.datasets import labelled_dataset
-from numosim_eval.reading.matching import Match, MismatchError, level_of, match_by_key, match_by_position
-from numosim_eval.reading.options import ReadOptions, choice
+from numosim_eval.reading.labels import read_labels
+from numosim_eval.reading.matching import Match, level_of, match_by_key, match_by_position
+from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import Roles, assign_roles, listing, score_columns
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import Table
-from numosim_eval.reading.values import read_ids, read_labels, read_numbers
+from numosim_eval.reading.values import read_ids, read_numbers
 
-Progress = Callable[[str], None]
 MOST_UNSCORED = 0.05
 
 
@@ -34,42 +33,30 @@ def detector_name(file_name: str) -> str:
 
 
 def read_scores(
-    source: Source,
-    table: Table,
-    dataset: Dataset | None,
-    options: ReadOptions,
-    *,
-    demo: bool = False,
-    share: Callable[[Dataset], Dataset] = lambda dataset: dataset,
-    progress: Progress = lambda step: None,
-) -> list[Detector]:
-    """A `demo` dataset labels only files that match its staypoint keys. `share` may swap in an identical dataset."""
+    source: Source, table: Table, dataset: Dataset | None, options: ReadOptions, only: str | None = None
+) -> dict[str, Scores]:
+    """Each score column by name, or `only` one of them, which comes out just as it does beside the others."""
     roles = assign_roles(table, options.column)
     names = score_columns(table, roles)
-    progress("Reading the scores")
-    scores = {name: read_numbers(table, name) for name in names}
-    progress("Matching rows to the labels")
-    match = None
-    if dataset and not demo and not _needs_own_labels(table, roles, options):
-        others = [name for name in roles.others if name not in names]
-        keyed = "agent" in roles.columns
-        match = (
-            match_by_key(table, roles, dataset, options)
-            if keyed
-            else match_by_position(table, roles, others, dataset, options.unit)
-        )
-    elif dataset and demo and "agent" in roles.columns and level_of(roles, options) == "staypoint":
-        try:
+    wanted = [only] if only in names else names
+    if dataset and not _needs_own_labels(table, roles, options):
+        scores = {name: read_numbers(table, name) for name in wanted}
+        if "agent" in roles.columns:
             match = match_by_key(table, roles, dataset, options)
-        except MismatchError:
-            match = None
-    notes = _compare_labels(table, roles, options, match) if match else []
-    match = match or _as_own_dataset(source, table, roles, options, scores, share)
-    stem = source.title or detector_name(source.name)
-    return [
-        _detector(f"{stem}: {name}" if len(names) > 1 else stem, table, roles, options, match, name, values, notes)
-        for name, values in scores.items()
-    ]
+        else:
+            others = [name for name in roles.others if name not in names]
+            match = match_by_position(table, roles, others, dataset, options.unit)
+        notes = _compare_labels(table, roles, options, match)
+    else:
+        scores = {name: read_numbers(table, name) for name in names}
+        match, notes = _as_own_dataset(source, table, roles, options, scores), []
+    return {name: _scores(table, roles, options, match, name, scores.pop(name), notes) for name in wanted}
+
+
+def agents_in(table: Table, options: ReadOptions) -> Array | None:
+    """The ids that a score file names."""
+    agent = assign_roles(table, options.column).columns.get("agent")
+    return read_ids(table, agent)[0] if agent else None
 
 
 def _needs_own_labels(table: Table, roles: Roles, options: ReadOptions) -> bool:
@@ -88,25 +75,25 @@ def _as_own_dataset(
     roles: Roles,
     options: ReadOptions,
     scores: dict[str, Array],
-    share: Callable[[Dataset], Dataset],
 ) -> Match:
     if "label" not in roles.columns:
         kind = roles.columns.get("type")
         raise NoLabelsError(
-            f"{table.name} has no labels (its columns: {listing(table.names)}). Give it a dataset with --data, "
-            "a file of labels with --labels, or name its label column with --column label=NAME.",
-            [choice(f"'{kind}' is the label", "column", f"label={kind}")] if kind else [],
+            f"{table.name} has no labels (its columns: {listing(table.names)}). "
+            f"Give it a dataset with {option('data')}, a file of labels with {option('labels')}, "
+            f"or name its label column with {option('column', 'label=NAME')}.",
+            [Choice(f"'{kind}' is the label", "column", f"label={kind}")] if kind else [],
         )
-    own = labelled_dataset(source, table, roles, options, scores=list(scores.values()))
+    own = labelled_dataset(source.name, {"labels": source}, table, roles, options, list(scores.values()))
     target = own.rows_in_file_order()
     labels = own.anomalous if target is None else own.anomalous[target]
     label = roles.columns["label"]
     if "label" not in roles.settled and table.rows > 100 and any(_splits(s, labels) for s in scores.values()):
         raise table.error(
             f"'{label}' is just a threshold of the score, so it may be the model's prediction. Which is it?",
-            [choice("The true labels", "column", f"label={label}"), choice("A prediction", "column", "label=none")],
+            [Choice("The true labels", "column", f"label={label}"), Choice("A prediction", "column", "label=none")],
         )
-    return Match(units_of(share(own), own.level), target, "its own rows", own.clock.name if own.has_stays else "")
+    return Match(units_of(own, own.level), target, "its own rows", own.clock.name if own.has_stays else "")
 
 
 def _splits(scores: Array, labels: Array) -> bool:
@@ -130,12 +117,11 @@ def _compare_labels(table: Table, roles: Roles, options: ReadOptions, match: Mat
     raise table.error(
         f"{found}, first on {table.where(int(np.argmax(differs)))}. It may be the model's prediction. "
         "To be judged by its own labels instead, open the file without a dataset.",
-        [choice("Ignore that column and use the dataset's labels", "column", "label=none")],
+        [Choice("Ignore that column and use the dataset's labels", "column", "label=none")],
     )
 
 
-def _detector(
-    name: str,
+def _scores(
     table: Table,
     roles: Roles,
     options: ReadOptions,
@@ -143,7 +129,7 @@ def _detector(
     column: str,
     values: Array,
     notes: list[str],
-) -> Detector:
+) -> Scores:
     units, dataset = match.units, match.units.dataset
     scores, unmatched, repeated = _aligned(
         table, roles, match, column, -values if options.lower_is_anomalous else values
@@ -154,8 +140,6 @@ def _detector(
         kept = {part: getattr(units, part)[~blank] for part in ("agent", "anomalous", "instant", "stay", "moving")}
         units, scores = replace(units, **kept), scores[~blank]
         notes = [*notes, f"{np.count_nonzero(blank):,} points have no score and are left out."]
-    if isinstance(units, Points):
-        units = units.shared()
     judged, judged_scores = units, scores
     if units.level not in dataset.levels:
         judged = units_of(dataset, "agent")
@@ -176,12 +160,15 @@ def _detector(
         unscored_normal=normal,
         unscored_anomalous=anomalous,
         notes=tuple(filter(None, [*notes, dataset.note])),
+        answers=options.in_words(),
     )
     is_baseline = release.BASELINE_KEY in table.metadata
-    detector = Detector(name, units, scores, receipt, options.unscored == "drop", is_baseline, unmatched)
-    if not detector.levels:
+    found = Scores(
+        units, scores, receipt, options.unscored == "drop", is_baseline, options.lower_is_anomalous, unmatched
+    )
+    if all(map(found.why_not, LEVELS)):
         raise table.error(f"the labels of {dataset.name} reach no level that '{column}' scores. Use a dataset.")
-    return detector
+    return found
 
 
 def _aligned(table: Table, roles: Roles, match: Match, column: str, values: Array) -> tuple[Array, Array, int]:
@@ -226,7 +213,7 @@ def _unscored(table: Table, options: ReadOptions, units: Units, scores: Array) -
         f"{total:,} of {len(units):,} {units.level}s have no score, among them {anomalous:,} of the {positives:,} "
         f"anomalous ones. {cause} What should happen to them?",
         [
-            choice("Rank them last: this is a list of alerts", "unscored", "last"),
-            choice("Leave them out, for every detector: this is a test subset", "unscored", "drop"),
+            Choice("Rank them last: this is a list of alerts", "unscored", "last"),
+            Choice("Leave them out: these units are the test set", "unscored", "drop"),
         ],
     )

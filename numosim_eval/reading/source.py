@@ -1,11 +1,8 @@
 """A file on disk or a DataFrame, under the name that its user knows it by."""
 
+import copy
 import hashlib
 import os
-import shutil
-import tempfile
-import weakref
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,31 +14,32 @@ from numosim_eval.memo import memo
 @dataclass(eq=False)
 class Source:
     name: str
-    path: Path = Path()
+    path: Path = Path()  # a file, or a folder of Parquet parts
     frame: Any = None  # a DataFrame, Series or array, in place of a file
-    is_copy: bool = False
-    title: str = ""  # for its detectors, in place of the file's name
+    saved_as: str = ""  # the ending that gives its format, where a project's copy is not in that of its name
     opened_as: tuple[int, ...] = field(default=(), init=False)
 
     @classmethod
     def of(cls, given: Any, name: str = "scores") -> "Source":
+        if isinstance(given, Source):
+            return given
         if isinstance(given, str | os.PathLike):
             return cls(Path(given).name, Path(os.path.expanduser(given)))  # noqa: PTH111 (never raises)
         return cls(name, frame=[] if given is None else given)
 
-    @classmethod
-    def temporary(cls, name: str, write: Callable[[Path], object]) -> "Source":
-        """A private copy, deleted when the last user of it lets go."""
-        folder = tempfile.mkdtemp(prefix="numosim-eval-")
-        source = cls(name, Path(folder, "copy"), is_copy=True)
-        weakref.finalize(source, shutil.rmtree, folder, ignore_errors=True)
-        write(source.path)
-        return source
+    @property
+    def format_name(self) -> str:
+        """The name whose ending says how to read it."""
+        return self.name.lower() + self.saved_as
+
+    def detached(self) -> "Source":
+        """One that nothing done to the caller's frame can change."""
+        return self if self.frame is None else Source(self.name, frame=copy.deepcopy(self.frame))
 
     def stamp(self) -> tuple[int, ...]:
         """Changes whenever the file is written to or replaced."""
         status = self.path.stat()
-        return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return status.st_ino, status.st_size, status.st_mtime_ns
 
     def require_unchanged(self) -> None:
         """Parts of a file are read when first needed, and must all come from one version of it."""
@@ -55,6 +53,7 @@ class Source:
 
     @memo()
     def digest(self) -> str:
+        """The SHA-256 of a file."""
         self.require_unchanged()
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

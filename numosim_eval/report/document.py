@@ -1,55 +1,54 @@
 """Fills report.html with the pages' own figures and tables."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 from plotly.offline import get_plotlyjs
 
 from numosim_eval import __version__
 from numosim_eval.basemap import ASSETS, CREDIT
-from numosim_eval.evaluation.breakdown import breakdown_of
 from numosim_eval.evaluation.comparison import leaderboard, model_of, rival_of, verdict
-from numosim_eval.evaluation.factors import factor_names, factor_of
-from numosim_eval.evaluation.findings import Finding, findings_of
-from numosim_eval.evaluation.geography import bounds_of
 from numosim_eval.evaluation.intervals import resampled, why_no_interval
-from numosim_eval.evaluation.marks import MOST_MARKS, marks_of, what_a_mark_is
-from numosim_eval.evaluation.outcomes import outcomes_of
 from numosim_eval.evaluation.result import remarks
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.breakdown import breakdown_of
+from numosim_eval.explanation.factors import factor_names, factor_of
+from numosim_eval.explanation.findings import Finding, findings_of
+from numosim_eval.explanation.geography import bounds_of
+from numosim_eval.explanation.marks import MOST_MARKS, marks_of, what_a_mark_is
+from numosim_eval.explanation.outcomes import outcomes_of
 from numosim_eval.figures import tables
 from numosim_eval.figures.curves import pr_figure, roc_figure
 from numosim_eval.figures.errors import breakdown_figure
 from numosim_eval.figures.flat_maps import choropleth_figure, marks_figure
-from numosim_eval.figures.markup import TEMPLATES
+from numosim_eval.figures.markup import TEMPLATES, macros
 from numosim_eval.figures.style import Figure
 from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of, summary_of
-from numosim_eval.report.reproduce import Origin, commands, origins_for, settings_text
+from numosim_eval.project.project import Project
+from numosim_eval.report.reproduce import commands, fingerprints, settings_text
 
 
 def report_html(
+    project: Project,
     view: View,
     shown: Sequence[View],
-    origins: Sequence[Origin],
-    groups: Mapping[str, str],
     progress: Callable[[str], None] = lambda step: None,
 ) -> str:
-    """`shown` is the view and its peers; `groups` names the model of each detector that is one of its runs."""
-    people = view.at(replace(view.settings, level=view.dataset.levels[-1]))
-    people_models = leaderboard(people.peers([each.detector for each in shown]), groups)
+    """`shown` is the view and its peers."""
+    people = view.at(level=view.dataset.levels[-1])
+    people_models = leaderboard(people.peers([each.detector for each in shown]))
     for each in [*shown, *runs_compared(people, people_models)]:
         progress(f"Resampling agents for {each.name}")
         if not why_no_interval(each):
             resampled(each)
     progress("Looking for error patterns")
-    models = leaderboard(shown, groups)
+    models = leaderboard(shown)
     model = model_of(view, models)
     rival = rival_of(model, models)
     findings = findings_of(view)
-    used = origins_for(shown, origins)
     maps = {"people": people} | ({"units": view} if view.level != people.level else {})
     progress("Drawing the report")
     return TEMPLATES.get_template("report.html").render(
+        parts=macros(),
         view=view,
         version=__version__,
         summary=summary_of(people, people_models),
@@ -66,10 +65,9 @@ def report_html(
         findings=findings,
         patterns=_patterns(view, findings),
         settings=settings_text(view),
-        commands=commands(view, used),
-        origins=used,
-        dataset_files=view.dataset.context.files(),
-        style=(ASSETS / "parts.css").read_text(encoding="utf-8"),
+        commands=commands(project, view, shown),
+        fingerprints=fingerprints(project, shown),
+        style=(ASSETS / "styles" / "parts.css").read_text(encoding="utf-8"),
         plotly=get_plotlyjs(),
     )
 

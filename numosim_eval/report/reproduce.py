@@ -2,52 +2,20 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from numosim_eval import __version__
+from numosim_eval.errors import as_flag
 from numosim_eval.evaluation.view import View
 from numosim_eval.figures.style import percent
-from numosim_eval.model.detector import Detector
-from numosim_eval.reading.batch import Batch
+from numosim_eval.project.contents import POPULATION, Entry
+from numosim_eval.project.project import Project
+from numosim_eval.reading.layouts import role_of_file
 from numosim_eval.reading.options import ReadOptions
-from numosim_eval.reading.source import Source
+from numosim_eval.reading.roles import parse_assignment
 from numosim_eval.release import SIMULATED_NOTICE
 
-
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """A score file, and how it was read."""
-
-    source: Source
-    options: ReadOptions
-    detectors: Sequence[Detector]
-    labels: tuple[str, ...]  # the flag and its value; empty for the file's own
-    path: str  # as it should appear in a command
-    made_by: str = ""  # the command that writes the file, for a baseline
-
-
-def origins_of(batch: Batch, options: ReadOptions, labels: Path | None) -> list[Origin]:
-    """Files go by name alone: a report is made to be passed on, and folders are nobody else's business."""
-    flag = () if labels is None else ("--data" if labels.is_dir() else "--labels", labels.resolve().name)
-    pairs = list(zip(batch.files, batch.detectors, strict=True))
-    names = [source.name for source in dict.fromkeys(batch.files)]
-    return [
-        Origin(
-            source,
-            options,
-            [detector for file, detector in pairs if file is source],
-            flag,
-            source.name if names.count(source.name) == 1 else f"{source.path.absolute().parent.name}/{source.name}",
-        )
-        for source in dict.fromkeys(batch.files)
-    ]
-
-
-def origins_for(views: Sequence[View], origins: Sequence[Origin]) -> list[Origin]:
-    """The files of these views, and of any test subset that narrows them."""
-    used = {*(view.detector for view in views), *views[0].population.droppers}
-    return [origin for origin in origins if used.intersection(origin.detectors)]
+SCRATCH = "reproduced"  # the project that the commands make, where none was saved
 
 
 def settings_text(view: View) -> str:
@@ -55,31 +23,82 @@ def settings_text(view: View) -> str:
     agents = "agents" if view.dataset.has_agents else "rows"
     share = percent(anomalous / max(normal + anomalous, 1))
     parts = [f"{view.dataset.name}: {normal + anomalous:,} {agents}, {anomalous:,} anomalous ({share})"]
-    if view.sample.ladder:
+    if view.on_own_units:
+        parts.append(f"only the units that {view.name} scores")
+    if view.test_set:
+        parts.append(f"test set {view.test_set.name}")
+    if view.sample.draw:
         parts.append(f"a subset for prevalence {settings.prevalence:.6g}, seed {settings.subset_seed}")
     elif view.reweighted_share:
         parts.append(f"reweighted to prevalence {settings.prevalence:.6g}")
-    if view.population.droppers:
-        parts.append("unscored units left out")
-    notice = f" {SIMULATED_NOTICE}" * view.dataset.simulated
+    notice = f" {SIMULATED_NOTICE}" if view.dataset.simulated else ""
     return f"{'; '.join(parts)}; {settings.pool} pooling; numosim-eval {__version__}.{notice}"
 
 
-def commands(view: View, origins: Sequence[Origin]) -> str:
-    """One `score` command for each set of files that were read alike."""
-    settings = view.settings
-    flags = ["--level", settings.level, "--pool", settings.pool]
-    if settings.prevalence is not None:
-        flags += ["--prevalence", repr(settings.prevalence)]
-        flags += [] if settings.subset_seed is None else ["--subset-seed", str(settings.subset_seed)]
-    flags += ["--top", str(settings.top)] if settings.top else []
-    droppers = [o for o in origins if any(d in view.population.droppers for d in o.detectors)]
-    together: dict[tuple[str, ...], list[Origin]] = {}
-    for origin in origins:
-        options = origin.options.answered({"unscored": "drop"}) if droppers else origin.options
-        together.setdefault((*origin.labels, *options.flags()), list(droppers)).append(origin)
-    lines = [origin.made_by for origin in origins if origin.made_by]
-    for reading, alike in together.items():
-        paths = dict.fromkeys(f"./{o.path}" if o.path.startswith("-") else o.path for o in alike)
-        lines.append(shlex.join(["numosim-eval", "score", *paths, *reading, *flags, "--ci"]))
-    return "\n".join(lines)
+def commands(project: Project, view: View, shown: Sequence[View], *, with_folders: bool = False) -> str:
+    """What is passed on names no folders: they are nobody else's business."""
+    entries = [project.entry(each.detector) for each in dict.fromkeys([view, *shown])]
+    folder = SCRATCH if project.folder is None else str(project.folder) if with_folders else project.folder.name
+    words = ["numosim-eval score", as_flag("project", folder), *(as_flag("detector", e.name) for e in entries)]
+    settings = {name: value for name, value in vars(view.settings).items() if value is not None}
+    if "prevalence" not in settings:
+        settings.pop("subset_seed", None)
+    words += [as_flag(name, str(value)) for name, value in settings.items()]
+    words += [as_flag("test_set", view.test_set.name)] if view.test_set else []
+    score = " ".join([*words, "--ci"])
+    return score if project.folder else "\n".join([*_adding(project, view, entries), score])
+
+
+def _adding(project: Project, view: View, entries: list[Entry]) -> list[str]:
+    contents = project.contents
+    test_set = view.test_set.name if view.test_set else None
+    entries = [e for e in contents.detectors if e in entries or e.name == test_set]
+    lines = []
+    for entry in entries:
+        roles = [each for each in entry.options.column if parse_assignment(each)[0] != "score"]
+        if project[entry].scores.receipt.matched_by.startswith("position"):
+            roles.append("agent=none")
+        options = ReadOptions.of(entry.options.given() | {"column": (*roles, f"score={entry.column}")})
+        names = [as_flag("name", entry.name), *([as_flag("group", entry.group)] if entry.group else [])]
+        start = ["numosim-eval add", _file(project, entry), as_flag("project", SCRATCH)]
+        lines.append(" ".join([*start, *names, *_flags(options)]))
+    if labels := contents.parts.get("labels"):
+        in_folder = role_of_file(labels.name) == "labels"
+        dataset = as_flag("data", contents.dataset_name) if in_folder else as_flag("labels", labels.name)
+        lines.insert(0, " ".join(["numosim-eval add", as_flag("project", SCRATCH), dataset, *_flags(contents.options)]))
+    if POPULATION in contents.parts:  # each file brought its agents
+        lines[1:] = [
+            f"{line} --accept --unscored last" if "--unscored" not in line else f"{line} --accept" for line in lines[1:]
+        ]
+    return lines
+
+
+def _file(project: Project, entry: Entry) -> str:
+    """By name, with as many folders as tell it from another file of that name."""
+    paths = {
+        project.store.source(e.file).path.absolute()
+        for e in project.contents.detectors
+        if e.file.name == entry.file.name
+    }
+    own = project.store.source(entry.file).path.absolute()
+    depth = next((n for n in range(1, 7) if len({path.parts[-n:-1] for path in paths}) == len(paths)), 1)
+    path = str(Path(*own.parts[-depth:-1], entry.file.name))
+    return shlex.quote(f"./{path}" if path.startswith("-") else path)
+
+
+def _flags(options: ReadOptions) -> list[str]:
+    given = options.given()
+    flags = [as_flag("column", column) for column in given.pop("column", ())]
+    return flags + [as_flag(name, None if value is True else value) for name, value in given.items()]
+
+
+def fingerprints(project: Project, shown: Sequence[View]) -> dict[str, dict[str, str]]:
+    """By heading: each detector's file and receipt, then the dataset's files."""
+    source, blocks = project.store.source, {}
+    for view in shown:
+        file = project.entry(view.detector).file
+        digest = {} if source(file).frame is not None else {"SHA-256": source(file).digest()}
+        blocks[view.name] = {"File": file.name, **digest, **view.scores.receipt.lines()}
+    parts = [source(file) for role, file in project.contents.parts.items() if role != POPULATION]
+    digests = {part.name: part.digest() for part in parts if part.frame is None}
+    return blocks | ({"The dataset's files (SHA-256)": digests} if digests else {})

@@ -15,9 +15,9 @@ from numosim_eval.dashboard.sharing import report_button
 from numosim_eval.dashboard.workspace import Filter
 from numosim_eval.evaluation.comparison import Model, leaderboard, model_of, overlap, rival_of, verdict
 from numosim_eval.evaluation.intervals import why_no_interval
-from numosim_eval.evaluation.outcomes import CAUGHT, MISSED
 from numosim_eval.evaluation.result import remarks
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.outcomes import CAUGHT, MISSED
 from numosim_eval.figures.curves import pr_figure, roc_figure
 from numosim_eval.figures.markup import as_csv, as_latex, as_markdown, html
 from numosim_eval.figures.tables import difference_sheet, leaderboard_sheet, paper_sheet

@@ -12,12 +12,12 @@ from numosim_eval.dashboard.components import bound, chart, panel, show
 from numosim_eval.dashboard.controls import controls
 from numosim_eval.dashboard.intake import nothing_to_show
 from numosim_eval.dashboard.workspace import EVERY_KIND, Filter
-from numosim_eval.evaluation.breakdown import breakdown_of, distribution_of
-from numosim_eval.evaluation.factors import factor_names, factor_of
-from numosim_eval.evaluation.findings import findings_of
-from numosim_eval.evaluation.outcomes import FALSE_POSITIVE, MISSED, outcomes_of
 from numosim_eval.evaluation.result import remarks
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
+from numosim_eval.explanation.factors import factor_names, factor_of
+from numosim_eval.explanation.findings import findings_of
+from numosim_eval.explanation.outcomes import FALSE_POSITIVE, MISSED, outcomes_of
 from numosim_eval.figures.errors import breakdown_figure, distribution_figure
 from numosim_eval.figures.flat_maps import choropleth_figure
 from numosim_eval.figures.markup import html

@@ -11,10 +11,10 @@ from numosim_eval.dashboard import case_panel, session
 from numosim_eval.dashboard.components import bound, chart, panel, show
 from numosim_eval.dashboard.controls import controls
 from numosim_eval.dashboard.intake import nothing_to_show
-from numosim_eval.evaluation.case import case_of
-from numosim_eval.evaluation.geography import bounds_of
-from numosim_eval.evaluation.marks import EXPORTS, MOST_MARKS, export, marks_of, what_a_mark_is
-from numosim_eval.evaluation.outcomes import cuts_a_tie
+from numosim_eval.explanation.case import case_of
+from numosim_eval.explanation.geography import bounds_of
+from numosim_eval.explanation.marks import EXPORTS, MOST_MARKS, export, marks_of, what_a_mark_is
+from numosim_eval.explanation.outcomes import cuts_a_tie
 from numosim_eval.figures.decks import marks_deck
 from numosim_eval.figures.markup import html
 from numosim_eval.figures.timeline import timeline_figure

@@ -9,9 +9,9 @@ from numosim_eval.dashboard.controls import budget_slider, draw_sliders
 from numosim_eval.dashboard.intake import nothing_to_show
 from numosim_eval.dashboard.sharing import report_button
 from numosim_eval.evaluation.comparison import leaderboard
-from numosim_eval.evaluation.geography import bounds_of
-from numosim_eval.evaluation.marks import MOST_MARKS, marks_of
-from numosim_eval.evaluation.outcomes import outcomes_of
+from numosim_eval.explanation.geography import bounds_of
+from numosim_eval.explanation.marks import MOST_MARKS, marks_of
+from numosim_eval.explanation.outcomes import outcomes_of
 from numosim_eval.figures.decks import marks_deck
 from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of, summary_of
 

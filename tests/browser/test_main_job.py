@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from numosim_eval.evaluation.geography import bounds_of
-from numosim_eval.evaluation.marks import marks_of
-from numosim_eval.evaluation.outcomes import FALSE_POSITIVE, outcomes_of
+from numosim_eval.explanation.geography import bounds_of
+from numosim_eval.explanation.marks import marks_of
+from numosim_eval.explanation.outcomes import FALSE_POSITIVE, outcomes_of
 from numosim_eval.figures.decks import first_view
 from numosim_eval.figures.style import number
 

@@ -13,8 +13,8 @@ from numosim_eval.basemap import SITE
 from numosim_eval.dashboard import tabs
 from numosim_eval.dashboard.paths import open_path
 from numosim_eval.dashboard.shell import PAGES
-from numosim_eval.evaluation.factors import factor_names
-from numosim_eval.evaluation.outcomes import outcomes_of
+from numosim_eval.explanation.factors import factor_names
+from numosim_eval.explanation.outcomes import outcomes_of
 
 KEYS = ["agent_id", "start_datetime"]
 

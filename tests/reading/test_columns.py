@@ -122,7 +122,7 @@ def test_other_label_pairs_are_asked_about(pair):
 
 
 def test_positive_is_never_silently_overruled_by_codes():
-    assert "--positive" in error_of(labelled(0, np.arange(40) % 2 + 1), None, positive=2).message
+    assert "`positive`" in error_of(labelled(0, np.arange(40) % 2 + 1), None, positive=2).message
 
 
 def test_a_continuous_label_may_be_the_score():

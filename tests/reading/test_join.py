@@ -122,8 +122,8 @@ def test_up_to_one_percent_of_rows_may_match_nothing():
         (SCORES.assign(agent_id=SCORES.agent_id + 99), "for another one"),
         (with_times(TIMES.dt.floor("min")), "lost their seconds"),
         (with_times(TIMES - pd.Timedelta(days=28)), "outside the test weeks"),
-        (with_times(STAYS.end_datetime)[SCORES.index % 5 < 4], "--unit trip"),
-        (with_times(TIMES + pd.Timedelta(microseconds=1)), "--unit point"),
+        (with_times(STAYS.end_datetime)[SCORES.index % 5 < 4], "unit='trip'"),
+        (with_times(TIMES + pd.Timedelta(microseconds=1)), "unit='point'"),
         (pd.concat([SCORES, SCORES[:1].assign(score=9)]), "different scores in 'score' on row 1 and row 201"),
         (SCORES.score[1:].to_numpy(), "199 scores with no keys"),
     ],
@@ -160,4 +160,4 @@ def test_rows_counted_from_one_never_slip_by_one():
 def test_a_backwards_score_is_offered_a_flip_but_not_flipped():
     [result] = evaluate(SCORES.assign(score=-SCORES.score), STAYS, level="staypoint")
     assert result.aucroc == pytest.approx(1 - finest(SCORES)["aucroc"])
-    assert "--lower-is-anomalous" in result.notes[-1]
+    assert "lower_is_anomalous" in result.notes[-1]

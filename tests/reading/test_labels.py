@@ -1,15 +1,14 @@
 """The three sources of labels, and what a dataset's other files add."""
 
-import gc
 
 import numpy as np
 import pandas as pd
 import pytest
+from loaded import dataset_of
 
-from numosim_eval import InputError, api, evaluate, release
+from numosim_eval import InputError, evaluate, release
 from numosim_eval.reading.formats import read_table
-from numosim_eval.reading.options import ReadOptions
-from numosim_eval.reading.scores import NoLabelsError, read_scores
+from numosim_eval.reading.scores import NoLabelsError
 from numosim_eval.reading.source import Source
 from reading.samples import BY_AGENT, RIGHT, SCORES, STAYS, error_of, finest, flags, saved
 
@@ -51,7 +50,7 @@ def test_the_keys_of_a_labelled_file_decide_its_levels(own, levels, data):
 def test_a_file_with_no_labels_names_the_three_sources():
     error = error_of(SCORES, None)
     assert isinstance(error, NoLabelsError)
-    assert all(flag in error.message for flag in ("--data", "--labels", "--column label="))
+    assert all(flag in error.message for flag in ("`data`", "`labels`", "label="))
 
 
 @pytest.mark.parametrize("answer", ["label=none", "label=anomaly"])
@@ -86,7 +85,7 @@ def test_a_separate_file_labels_the_agents(tmp_path, scores, text):
 def test_a_list_makes_a_population_of_every_agent_scored_or_listed():
     results = evaluate([AGENT_SCORES[:30], AGENT_SCORES[5:35]], labels=LISTED, unscored="last")
     assert [result.units for result in results] == [37, 37]
-    assert "every agent scored or listed" in results[0].receipt.lines()["Notes"]
+    assert "The population is 37 agents" in results[0].receipt.lines()["Notes"]
 
 
 @pytest.mark.parametrize("text", ["u3\nu6\n", "0\n3\n6\n"])
@@ -115,18 +114,9 @@ def test_points_pool_only_to_agents_where_labels_have_no_times():
     assert [result.level for result in results] == ["agent"]
 
 
-@pytest.mark.parametrize(
-    ("scores", "on_demo"), [(STAYS, True), (STAYS.assign(agent_id=STAYS.agent_id + 50), False), (BY_AGENT, False)]
-)
-def test_a_demo_labels_only_files_that_match_its_staypoints(scores, on_demo):
-    demo, source = api.open_given_labels(STAYS, None), Source.of(scores)
-    [detector] = read_scores(source, read_table(source), demo, ReadOptions(), demo=True)
-    assert (detector.dataset is demo) == on_demo
-
-
 def test_a_labelled_table_with_coordinates_has_places():
     stays = STAYS.assign(lat=np.where(STAYS.index == 0, 99, STAYS.agent_id + 1.0), lon=5.0)[::-1]
-    places = api.open_given_labels(stays, None).context.places()
+    places = dataset_of(stays).context.places()
     np.testing.assert_array_equal(places.latitude[places.of_stay][:6], [np.nan, 1, 1, 1, 1, 2])
 
 
@@ -137,7 +127,7 @@ def test_the_other_files_of_a_release_are_joined_by_id(tmp_path):
         stays[::-1].to_parquet(tmp_path / name)
     pd.DataFrame(poi).to_parquet(tmp_path / release.POI)
     pd.DataFrame({"agent_id": [1, 77], "age": [30, 40]}).to_parquet(tmp_path / release.DEMOGRAPHICS)
-    context = api.open_given_labels(tmp_path, None).context
+    context = dataset_of(tmp_path).context
     places = context.places()
     assert places.name[places.of_stay[:2]].tolist() == [None, "Gym"]
     assert places.activity[context.training().of_agent(0).place].tolist() == [-1, 10, 10, 10, 10]
@@ -150,12 +140,3 @@ def test_a_file_that_changes_while_open_is_refused(tmp_path):
     saved(tmp_path, "score\n1\n2\n")
     with pytest.raises(InputError, match="has changed"):
         read_table(source)
-
-
-def test_a_temporary_copy_goes_with_its_source():
-    source = Source.temporary("run.csv", lambda path: path.write_text("score\n1\n"))
-    path = source.path
-    assert read_table(source).rows == 1
-    del source
-    gc.collect()
-    assert not path.parent.exists()

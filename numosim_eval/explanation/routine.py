@@ -3,7 +3,7 @@
 import numpy as np
 
 from numosim_eval.arrays import Array, fill, run_starts
-from numosim_eval.evaluation.geography import geography_of
+from numosim_eval.explanation.geography import geography_of
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Context, Dataset, Places, Stays
 from numosim_eval.release import ACTIVITIES

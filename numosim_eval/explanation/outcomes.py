@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numosim_eval.arrays import Array, fill, run_starts
+from numosim_eval.arrays import Array, run_starts
+from numosim_eval.evaluation.alerts import alerts_of, in_rank_order
 from numosim_eval.evaluation.population import Sample
 from numosim_eval.evaluation.ranking import Ranking
 from numosim_eval.evaluation.view import View
@@ -40,13 +41,12 @@ class Outcomes:
 
 
 def outcomes_of(view: View) -> Outcomes:
-    return _outcomes(view.ranking, view.sample, view.budget, view.scored)
+    return _outcomes(view.ranking, view.sample, view.budget)
 
 
 @memo(keep=2)
-def _outcomes(ranking: Ranking, sample: Sample, budget: int, scored: int) -> Outcomes:
-    enough = max(10_000, 10 ** len(str(budget)))  # so that a drag of the budget only slices one list
-    alerts = _leaders(ranking, sample, min(enough, scored))[:budget]
+def _outcomes(ranking: Ranking, sample: Sample, budget: int) -> Outcomes:
+    alerts = alerts_of(ranking, sample, budget)
     keys = -ranking.scores[alerts]
     anomalies, ranks = _ranked_anomalies(ranking, sample)
     is_caught = ranking.units.anomalous[alerts]
@@ -59,36 +59,10 @@ def _outcomes(ranking: Ranking, sample: Sample, budget: int, scored: int) -> Out
 
 
 @memo(keep=2)
-def _leaders(ranking: Ranking, sample: Sample, length: int) -> Array:
-    """The sample's best-scored units, in order."""
-    if not length:
-        return np.empty(0, np.int64)
-    table, scores = ranking.table(sample), ranking.scores
-    floor = np.fmax(-ranking.thresholds[np.searchsorted(table.hits + table.through, length)], -np.inf)
-    glimpse = np.arange(0, len(scores), 100)  # where the anomalies give no tight floor, a 1% sample does
-    glimpse = np.sort(-scores[glimpse[sample.holds(glimpse)]])[length // 50 + 10 :][:1]
-    for lowest in (np.fmax.reduce(-glimpse, initial=floor), floor):
-        units = np.flatnonzero(scores >= lowest)
-        units = units[sample.holds(units)]
-        if len(units) >= length:
-            break
-    keys = -scores[units]
-    cut = np.partition(keys, length - 1)[length - 1]
-    above, tied = units[keys < cut], units[keys == cut]
-    hashes = fill(len(tied), np.uint64, lambda block: ranking.units.key_hashes(tied[block]))
-    tied = tied[hashes <= np.partition(hashes, length - len(above) - 1)[length - len(above) - 1]]
-    return _in_rank_order(ranking, np.concatenate([above, tied]))[:length]
-
-
-@memo(keep=2)
 def _ranked_anomalies(ranking: Ranking, sample: Sample) -> tuple[Array, Array]:
-    anomalies = _in_rank_order(ranking, ranking.anomalies[sample.holds(ranking.anomalies)])
+    anomalies = in_rank_order(ranking, ranking.anomalies[sample.holds(ranking.anomalies)])
     table = ranking.table(sample)
     return anomalies, np.repeat(table.above + table.hits - table.gained + 1, table.gained)
-
-
-def _in_rank_order(ranking: Ranking, units: Array) -> Array:
-    return units[np.lexsort((ranking.units.key_hashes(units), -ranking.scores[units]))]
 
 
 def cuts_a_tie(view: View) -> bool:
@@ -97,7 +71,7 @@ def cuts_a_tie(view: View) -> bool:
 
 
 def has_stay_scores(view: View) -> bool:
-    return not view.detector.why_not("staypoint")
+    return not view.scores.why_not("staypoint")
 
 
 def anchors(view: View, units: Array) -> Array:
@@ -108,9 +82,9 @@ def anchors(view: View, units: Array) -> Array:
     starts = run_starts(owner)
     places = view.dataset.context.places()
     if has_stay_scores(view):
-        anomalous = view.dataset.anomalous[rows]
+        anomalous = view.rows.anomalous[rows]
         eligible = anomalous == np.logical_or.reduceat(anomalous, starts)[owner]
-        merit = np.where(eligible, np.fmax(view.detector.scores_at("staypoint")[rows], -np.inf), np.nan)
+        merit = np.where(eligible, np.fmax(view.scores_at("staypoint")[rows], -np.inf), np.nan)
     elif places:
         _, pair, visits = np.unique((owner << 32) + places.of_stay[rows] + 1, return_inverse=True, return_counts=True)
         merit = visits[pair] * ~np.isnan(places.latitude[places.of_stay[rows]])

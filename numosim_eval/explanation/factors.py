@@ -10,11 +10,11 @@ import numpy as np
 from numosim_eval import release
 from numosim_eval.arrays import Array, fill, take
 from numosim_eval.basemap import town_near
-from numosim_eval.evaluation.geography import Grid, grid_for
-from numosim_eval.evaluation.routine import Routine, routine_of, stays_of
+from numosim_eval.explanation.geography import Grid, grid_for
+from numosim_eval.explanation.routine import Routine, routine_of, stays_of
 from numosim_eval.memo import memo
 from numosim_eval.model.clock import DAY, HOUR, MINUTE
-from numosim_eval.model.dataset import Context, Dataset, Places
+from numosim_eval.model.dataset import Dataset, Places
 from numosim_eval.model.units import Units
 
 UNKNOWN = "unknown"
@@ -37,11 +37,11 @@ def factor_names(units: Units) -> list[str]:
 
 
 def factor_of(units: Units, name: str) -> Factor:
-    return _factor(units, units.dataset.context, name)
+    return _factor(units, name)
 
 
 @memo(keep=64)
-def _factor(units: Units, context: Context, name: str) -> Factor:
+def _factor(units: Units, name: str) -> Factor:
     return _makers(units)[name]()
 
 
@@ -49,7 +49,7 @@ def _makers(units: Units) -> dict[str, Callable[[], Factor]]:
     dataset, level = units.dataset, units.level
     context, at_stays = dataset.context, level == "staypoint"
     places, routine, types = context.places(), routine_of(dataset), context.anomaly_types()
-    grid = grid_for(places, _anomalies(units)) if places else None
+    grid = grid_for(places, len(units.anomalies())) if places else None
     makers: dict[str, Callable[[], Factor]] = {}
     if dataset.has_stays and level in ("point", "staypoint", "trip"):
         makers["Hour"] = partial(_hour, units)
@@ -75,11 +75,6 @@ def _makers(units: Units) -> dict[str, Callable[[], Factor]]:
     for column, values in context.demographics().items():
         makers[f"Demographics: {column}"] = partial(_demographic, units, column, values)
     return makers
-
-
-@memo()
-def _anomalies(units: Units) -> int:
-    return int(np.count_nonzero(units.anomalous))
 
 
 @memo(keep=1)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from numosim_eval.arrays import Array, blocks, in_parallel
-from numosim_eval.evaluation.factors import Factor
-from numosim_eval.evaluation.outcomes import KINDS, outcomes_of
-from numosim_eval.evaluation.population import LEFT_OUT, Ladder, Population, Sample
+from numosim_eval.evaluation.population import LEFT_OUT, Draw, Population, Sample
 from numosim_eval.evaluation.ranking import MOST_CELLS, Ranking
 from numosim_eval.evaluation.ranks import RankTable, count
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.factors import Factor
+from numosim_eval.explanation.outcomes import KINDS, outcomes_of
 from numosim_eval.memo import memo
 from numosim_eval.model.units import Units
 
@@ -64,8 +64,8 @@ class Breakdown:
 def tally_of(view: View, factor: Factor) -> Tally:
     outcomes, groups, sample = outcomes_of(view), len(factor.labels), view.sample
     by_kind = np.bincount(outcomes.kind * groups + factor.group[outcomes.unit], minlength=len(KINDS) * groups)
-    if sample.ladder and (bands := sample.bands) is not None:
-        sizes = _sizes_by_band(sample.ladder, sample.units, factor)[: len(bands)][bands].sum(0)
+    if sample.draw and (bands := sample.bands) is not None:
+        sizes = _sizes_by_band(sample.draw, sample.units, factor)[: len(bands)][bands].sum(0)
     else:
         sizes = _sizes(view.population, sample, factor)
     return Tally(factor, sizes[:groups], *by_kind.reshape(len(KINDS), groups))
@@ -78,8 +78,8 @@ def _sizes(population: Population, sample: Sample, factor: Factor) -> Array:
 
 
 @memo(keep=64)
-def _sizes_by_band(ladder: Ladder, units: Units, factor: Factor) -> Array:
-    band = ladder.band(units)
+def _sizes_by_band(draw: Draw, units: Units, factor: Factor) -> Array:
+    band = draw.band(units)
 
     def sizes(block: slice) -> Array:
         return np.bincount(band[block].astype(np.uint16) << 8 | factor.group[block], minlength=1 << 16)

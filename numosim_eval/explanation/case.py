@@ -6,13 +6,13 @@ import numpy as np
 
 from numosim_eval import release
 from numosim_eval.arrays import Array
-from numosim_eval.evaluation.geography import geography_of
-from numosim_eval.evaluation.marks import place_names
-from numosim_eval.evaluation.outcomes import KINDS, anchors, has_stay_scores, outcomes_of
-from numosim_eval.evaluation.routine import HOME, routine_of, stays_of
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.geography import geography_of
+from numosim_eval.explanation.marks import place_names
+from numosim_eval.explanation.outcomes import KINDS, anchors, has_stay_scores, outcomes_of
+from numosim_eval.explanation.routine import HOME, routine_of, stays_of
 from numosim_eval.model.clock import DAY, HOUR, MINUTE
-from numosim_eval.model.dataset import Places, Stays
+from numosim_eval.model.dataset import PARTS, Places, Stays
 
 FEWEST_VISITS = 3  # for a place, an hour or a duration to count as usual
 
@@ -81,8 +81,8 @@ def case_of(view: View, unit: int) -> Case:
     training, would_be = (stays.of_agent(agent) if stays else None for stays in (routine and routine.training, truth))
     weeks = Weeks(
         test=stays_of(dataset).of_agent(agent),
-        anomalous=dataset.anomalous[rows],
-        scores=view.detector.scores_at("staypoint")[rows] if has_stay_scores(view) else None,
+        anomalous=view.rows.anomalous[rows],
+        scores=view.scores_at("staypoint")[rows] if has_stay_scores(view) else None,
         chosen=int(stay - rows.start),
         training=training if training and len(training.start) else None,
         truth=would_be if would_be and len(would_be.start) else None,
@@ -138,10 +138,10 @@ def facts_of(case: Case) -> list[str]:
 
 
 def _scored_for_another_reason(case: Case, weeks: Weeks) -> bool:
-    if weeks.scores is None or case.view.detector.units.level != "staypoint":
+    if weeks.scores is None or case.view.scores.units.level != "staypoint":
         return False
     rows, _ = case.view.units.rows(np.array([case.unit]))
-    return bool(np.fmax.reduce(case.view.detector.scores[rows]) > weeks.scores[weeks.chosen])
+    return bool(np.fmax.reduce(case.view.scores_at("staypoint")[rows]) > weeks.scores[weeks.chosen])
 
 
 def _place_facts(weeks: Weeks, places: Places) -> list[str]:
@@ -174,12 +174,12 @@ def missing_from(case: Case) -> list[str]:
     if weeks is None:
         return ["A dataset of staypoints would add this agent's weeks."]
     wanted = {
-        release.POI: not context.has_coordinates,
-        release.TRAIN: context.training() is None,
-        release.TRUTH: case.view.units.anomalous[case.unit] and context.truth() is None,
+        "places": not context.has_coordinates,
+        "training": context.training() is None,
+        "uninjected": case.view.units.anomalous[case.unit] and context.truth() is None,
     }
-    notes = [f"{file} would add {release.PURPOSES[file]}." for file, lacking in wanted.items() if lacking]
-    return notes + ["This agent has no training weeks."] * (weeks.training is None and not wanted[release.TRAIN])
+    notes = [f"{release.FILES[role]} would add {PARTS[role]}." for role, lacking in wanted.items() if lacking]
+    return notes + ["This agent has no training weeks."] * (weeks.training is None and not wanted["training"])
 
 
 def _usual_hours(wall: Array) -> tuple[float, float]:

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from numosim_eval.arrays import Array
-from numosim_eval.evaluation.outcomes import KINDS, Outcomes, anchors, has_stay_scores
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.outcomes import KINDS, Outcomes, anchors, has_stay_scores
 from numosim_eval.model.dataset import Places
 from numosim_eval.writing import csv_bytes, key_table
 

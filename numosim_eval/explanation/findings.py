@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import betainc, rel_entr
 
 from numosim_eval.arrays import Array
-from numosim_eval.evaluation.breakdown import FEWEST, Tally, tally_of
-from numosim_eval.evaluation.factors import UNKNOWN, factor_names, factor_of
-from numosim_eval.evaluation.outcomes import FALSE_POSITIVE, MISSED, outcomes_of
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.breakdown import FEWEST, Tally, tally_of
+from numosim_eval.explanation.factors import UNKNOWN, factor_names, factor_of
+from numosim_eval.explanation.outcomes import FALSE_POSITIVE, MISSED, outcomes_of
 
 MOST_FINDINGS = 4
 FALSE_FINDING_CHANCE = 0.02  # for the whole page, shared among all its tests

@@ -1,0 +1,3 @@
+from numosim_eval.cli import main
+
+main()

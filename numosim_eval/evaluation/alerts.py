@@ -1,0 +1,64 @@
+"""The best-scored units, in order, and the score at which a budget cuts them off."""
+
+import numpy as np
+
+from numosim_eval.arrays import Array, fill
+from numosim_eval.evaluation.population import Sample
+from numosim_eval.evaluation.ranking import Ranking
+from numosim_eval.memo import memo
+
+
+def alerts_of(ranking: Ranking, sample: Sample, budget: int) -> Array:
+    """A hash of each unit's key orders those that tie."""
+    enough = max(10_000, 10 ** len(str(budget)))  # so that a drag of the budget only slices one list
+    return _leaders(ranking, sample, min(enough, ranking.table(sample).scored))[:budget]
+
+
+@memo(keep=4)
+def cut_off(ranking: Ranking, sample: Sample, budget: int) -> float:
+    """The score of the last alert; NaN with none."""
+
+    def last_score() -> float:
+        scores = ranking.scores[_contenders(ranking, sample, budget)]
+        return float(np.partition(scores, len(scores) - budget)[len(scores) - budget])
+
+    if not budget:
+        return np.nan
+    is_default = sample.draw is None and budget == ranking.table(sample).positives
+    return ranking.cache.value("cut-off", last_score) if is_default else last_score()
+
+
+@memo(keep=4)
+def count_beyond(ranking: Ranking, sample: Sample, threshold: float) -> int:
+    return int(np.count_nonzero(sample.holds(np.flatnonzero(ranking.scores >= threshold))))
+
+
+def _contenders(ranking: Ranking, sample: Sample, length: int) -> Array:
+    """Few units, among which are the sample's `length` best and all that tie with those."""
+    table, scores = ranking.table(sample), ranking.scores
+    floor = np.fmax(-ranking.thresholds[np.searchsorted(table.hits + table.through, length)], -np.inf)
+    spaced = np.arange(0, len(scores), 100)  # where the anomalies give no tight floor, a 1% sample does
+    guess = np.sort(-scores[spaced[sample.holds(spaced)]])[length // 50 + 10 :][:1]
+    for lowest in (np.fmax.reduce(-guess, initial=floor), floor):
+        units = np.flatnonzero(scores >= lowest)
+        units = units[sample.holds(units)]
+        if len(units) >= length:
+            break
+    return units
+
+
+@memo(keep=2)
+def _leaders(ranking: Ranking, sample: Sample, length: int) -> Array:
+    if not length:
+        return np.empty(0, np.int64)
+    units = _contenders(ranking, sample, length)
+    keys = -ranking.scores[units]
+    cut = np.partition(keys, length - 1)[length - 1]
+    above, tied = units[keys < cut], units[keys == cut]
+    hashes = fill(len(tied), np.uint64, lambda block: ranking.units.key_hashes(tied[block]))
+    tied = tied[hashes <= np.partition(hashes, length - len(above) - 1)[length - len(above) - 1]]
+    return in_rank_order(ranking, np.concatenate([above, tied]))[:length]
+
+
+def in_rank_order(ranking: Ranking, units: Array) -> Array:
+    return units[np.lexsort((ranking.units.key_hashes(units), -ranking.scores[units]))]

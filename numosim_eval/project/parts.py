@@ -1,0 +1,99 @@
+"""Taking in a dataset's parts: each is checked as it arrives, and none replaces another unasked."""
+
+from collections.abc import Mapping
+
+from numosim_eval.errors import Choice, InputError
+from numosim_eval.model.dataset import PARTS, Dataset
+from numosim_eval.project.contents import Contents, File
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.loading import BESIDE_THE_LABELS, Loader
+from numosim_eval.reading.datasets import check_part
+from numosim_eval.reading.options import ReadOptions
+from numosim_eval.reading.source import Source
+
+
+class OtherDatasetError(InputError):
+    """Labels that are not those of the project's dataset."""
+
+
+class PartTakenError(InputError):
+    """A part whose role another file fills."""
+
+
+def take_parts(
+    loader: Loader,
+    name: str,
+    parts: Mapping[str, Source | File],
+    options: ReadOptions,
+    progress: Progress,
+    *,
+    check: bool,
+    replacing: bool,
+) -> list[InputError]:
+    """A refusal of the labels is raised, and the other parts are kept for when they come."""
+    store, draft, errors = loader.store, loader.store.contents().copy(), []
+    known = dict(draft.parts)
+    files: dict[str, File] = {}
+    try:
+        for role, given in parts.items():
+            progress(f"Copying {given.name}")
+            files[role] = given if isinstance(given, File) else store.keep(given)
+        loader.trim(draft)
+        new = {role: file for role, file in files.items() if role not in known or known[role].key != file.key}
+        labelling = {role: new.pop(role) for role in list(new) if role not in BESIDE_THE_LABELS}
+        if labelling.keys() & known.keys():
+            raise OtherDatasetError(
+                f"{draft.name or 'The project'} has other labels already ({draft.dataset_name}), and a project has "
+                f"one dataset. Give {labelling.popitem()[1].name} a project of its own."
+            )
+        refusal = None
+        if labelling or (replacing and "labels" in files):
+            progress("Reading the labels")
+            try:
+                draft = _with_labels(loader, draft, name, labelling, options)
+            except InputError as error:
+                refusal = error
+            new = {role: known[role] for role in BESIDE_THE_LABELS if role in known} | new  # to be checked again
+        for role, file in new.items():
+            progress(f"Checking {file.name}")
+            try:
+                if role in known and known[role] != file and not replacing:
+                    question = f"{file.name} would replace {known[role].name}, which gives {PARTS[role]}."
+                    raise PartTakenError(question, [Choice("Replace it", "replacing")])
+                if check:
+                    dataset = loader.labels(draft)
+                    check_part(role, store.source(file), dataset if isinstance(dataset, Dataset) else None, options)
+                draft.parts[role] = file
+            except InputError as error:
+                errors.append(error)
+                if known.get(role) == file:
+                    del draft.parts[role]
+        _commit(loader, draft, known)
+        if refusal:
+            raise refusal
+    finally:
+        store.discard([*files.values(), *known.values()])
+    return errors
+
+
+def _with_labels(
+    loader: Loader, draft: Contents, name: str, labelling: dict[str, File], options: ReadOptions
+) -> Contents:
+    draft = draft.copy()
+    draft.parts |= labelling
+    draft.dataset_name, draft.options = name or draft.dataset_name, options
+    opened = loader.open(draft)
+    draft.options = ReadOptions.of(opened.answers)
+    loader.labels(draft, opened)
+    return draft
+
+
+def _commit(loader: Loader, draft: Contents, known: dict[str, File]) -> None:
+    with loader.store.changing() as contents:
+        theirs, ours = contents.parts.get("labels"), draft.parts.get("labels")
+        if theirs and theirs != known.get("labels") and (ours is None or ours.key != theirs.key):
+            raise OtherDatasetError(f"{contents.name} was given other labels meanwhile, and a project has one dataset.")
+        if theirs == known.get("labels"):
+            contents.dataset_name, contents.options = draft.dataset_name, draft.options
+        meanwhile = {role: file for role, file in contents.parts.items() if known.get(role) != file}
+        contents.parts = draft.parts | meanwhile

@@ -1,0 +1,344 @@
+"""`Project`: the one way in for Python, the command line and the dashboard."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from numosim_eval.errors import Choice, InputError, option, require_one_of
+from numosim_eval.evaluation.ahead import count_ahead
+from numosim_eval.evaluation.test_sets import TestSet, scored_by
+from numosim_eval.model.dataset import Dataset
+from numosim_eval.model.detector import Detector
+from numosim_eval.model.keys import UnitKey
+from numosim_eval.project import home
+from numosim_eval.project.agent_lists import agents_kept
+from numosim_eval.project.contents import VERDICTS, Contents, Entry, File, Review
+from numosim_eval.project.folder import FolderStore
+from numosim_eval.project.given import Given, given_scores
+from numosim_eval.project.handles import ProjectDetector
+from numosim_eval.project.intake import Intake, Progress
+from numosim_eval.project.loading import Loader
+from numosim_eval.project.parts import take_parts
+from numosim_eval.project.store import Store
+from numosim_eval.reading.layouts import Parts, given_parts
+from numosim_eval.reading.options import ReadOptions
+from numosim_eval.reading.source import Source
+
+Named = Detector | Entry | str | int  # a detector, its name or its id
+
+
+def quietly(step: str) -> None:
+    """Progress that nobody is shown."""
+
+
+@dataclass
+class Added:
+    detectors: list[ProjectDetector] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+
+
+class Project:
+    """One dataset and the detectors scored against it. With a folder, every change is saved as it is made.
+
+    `data`, `labels`, `train`, `places` and the reading options are those of `evaluate`. A project that has its
+    dataset needs none of them.
+
+    >>> import pandas as pd
+    >>> project = Project(labels=pd.DataFrame({"agent_id": [1, 2, 3], "label": [1, 0, 0]}))
+    >>> v1 = project.add(pd.DataFrame({"agent_id": [1, 2, 3], "score": [0.5, 0.2, 0.6]}), name="v1")
+    >>> project["v1"].at(level="agent").result().ap
+    0.5
+    """
+
+    def __init__(
+        self,
+        folder: "str | os.PathLike[str] | Store | None" = None,
+        data: Any = None,
+        *,
+        labels: Any = None,
+        train: Any = None,
+        places: Any = None,
+        **options: Any,
+    ) -> None:
+        reading, (name, parts) = ReadOptions.of(options), given_parts(data, labels, train, places)
+        if folder is None or isinstance(folder, Store):
+            self.store = folder or Store()
+        else:
+            self.store = FolderStore(Path(folder).expanduser().resolve(), create=True)
+        self.loader = Loader(self.store)
+        if parts and (errors := self.add_parts(name, parts, reading, check=self.folder is not None)):
+            raise errors[0]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Project":
+        """One that exists already."""
+        return cls(FolderStore(folder.expanduser().resolve(), create=False))
+
+    def fork(self) -> "Project":
+        """A private, temporary copy, which shares this one's files and memory and never changes it."""
+        fork = Project(Store(self.store))
+        fork.loader = Loader(fork.store, self.loader)
+        return fork
+
+    @property
+    def folder(self) -> Path | None:
+        return self.store.folder
+
+    @property
+    def contents(self) -> Contents:
+        return self.store.contents()
+
+    @property
+    def name(self) -> str:
+        return self.contents.name or self.contents.dataset_name or "Unsaved project"
+
+    @property
+    def dataset(self) -> Dataset | None:
+        return self.loader.dataset(self.contents)
+
+    @property
+    def detectors(self) -> list[ProjectDetector]:
+        """Oldest first."""
+        contents, found = self.contents, []
+        for entry in contents.detectors:
+            with suppress(InputError):  # `problem` says why
+                found.append(self.detector(entry, contents))
+        return found
+
+    def __getitem__(self, detector: Named) -> ProjectDetector:
+        return self.detector(self.entry(detector), self.contents)
+
+    def __repr__(self) -> str:
+        names = [entry.name for entry in self.contents.detectors]
+        return f"<Project {self.name!r} {f'at {self.folder}' if self.folder else 'in memory'}: {names}>"
+
+    def detector(self, entry: Entry, contents: Contents) -> ProjectDetector:
+        scores = self.loader.scores(contents, entry)
+        return ProjectDetector(entry.id, entry.name, scores, entry.group, entry.colour, project=self)
+
+    def entry(self, named: Named, contents: Contents | None = None) -> Entry:
+        contents = contents or self.contents
+        if isinstance(named, str):
+            found = next((entry for entry in contents.detectors if entry.name == named), None)
+        else:
+            found = contents.entries.get(named if isinstance(named, int) else named.id)
+        if found is None:
+            names = ", ".join(entry.name for entry in contents.detectors) or "none yet"
+            raise InputError(f"{self.name} has no detector '{getattr(named, 'name', named)}'. It has: {names}.")
+        return found
+
+    def problem(self, entry: Entry) -> InputError | None:
+        """The question or refusal that keeps a file aside, or a detector from being read."""
+        contents = self.contents
+
+        def read_again() -> None:
+            [reading] = Intake(self.loader, contents.copy()).read([entry])
+            raise reading.problem or InputError(f"{entry.file.name} can be read now.", [Choice("Read it", "accept")])
+
+        try:
+            if entry.column:
+                self.loader.scores(contents, entry)
+            else:
+                self.loader.remembered(self.loader.key(contents, entry), read_again)
+        except InputError as problem:
+            return problem
+        return None
+
+    def add(
+        self, scores: Any, name: str | None = None, group: str | None = None, *, accept: bool = False, **options: Any
+    ) -> ProjectDetector:
+        """Takes the scores and reading options that `evaluate` takes, and gives the first detector among them.
+
+        A file with an open question raises InputError, and is kept aside in case its scores cannot be made again.
+        """
+        added = self.add_files(given_scores(scores, name), ReadOptions.of(options), group or "", accept=accept)
+        if added.errors:
+            raise added.errors[0]
+        return added.detectors[0]
+
+    def add_files(
+        self,
+        files: Sequence[Given],
+        options: ReadOptions | None = None,
+        group: str = "",
+        progress: Progress = quietly,
+        *,
+        accept: bool = False,
+    ) -> Added:
+        """One bad file does not stop the others. With no options, a file is known however it has been corrected."""
+        added, entries, ids = Added(), [], []
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        for given in files:
+            progress(f"Copying {given.title}")
+            try:
+                file = given.source if isinstance(given.source, File) else self.store.keep(given.source)
+            except InputError as error:
+                added.errors.append(error)
+                continue
+            home.remember_source(self.folder, file, given.source)
+            if options is None and (known := [entry.id for entry in self.contents.detectors if entry.file == file]):
+                ids += known
+            else:
+                entries.append(
+                    Entry(0, given.title, given.title, file, options or ReadOptions(), "", _tidy(group), 0, now)
+                )
+        self.loader.trim(self.contents)
+        answers = self.contents.options.column
+        intake = Intake(self.loader, self.contents.copy(), progress, len(files) > 1 or bool(answers), accept)
+        try:
+            readings = intake.read(entries)
+            added.errors += [reading.problem for reading in readings if reading.problem]
+            used = {column for reading in readings for column in reading.entry.options.column}
+            unused = set(options.column if options else ()) - used - set(answers)
+            if unused and any(reading.columns for reading in readings):
+                unknown = InputError(f"{option('column')} {min(unused)} names no column of any file.")
+                return Added([], [unknown, *added.errors])
+            if self.folder:
+                for scores in (scores for reading in readings for scores in reading.columns.values()):
+                    count_ahead(scores, progress)
+            ids += intake.commit(readings)
+        finally:
+            self.store.discard([entry.file for entry in entries])
+        order = {file.title: position for position, file in enumerate(files)}
+        added.detectors = sorted((self[id] for id in ids), key=lambda each: order.get(self.entry(each).title, 0))
+        return added
+
+    def correct(self, detector: Named, *, accept: bool = False, **options: Any) -> list[ProjectDetector]:
+        """Read one detector, or a file kept aside, with some reading options changed. Its siblings keep theirs."""
+        entry = self.entry(detector)
+        changed = replace(entry, options=ReadOptions.of(entry.options.given() | options))
+        intake = Intake(self.loader, self.contents.copy(), accept=accept)
+        [reading] = intake.read([changed])
+        is_refused = reading.problem and not reading.problem.choices
+        ids = [] if is_refused and entry.column else intake.commit([reading])  # a refusal costs no working detector
+        self._trim()
+        if reading.problem:
+            raise reading.problem
+        return [self[id] for id in ids]
+
+    def add_parts(
+        self,
+        name: str,
+        parts: Parts | dict[str, File],
+        options: ReadOptions,
+        progress: Progress = quietly,
+        *,
+        check: bool = True,
+        replacing: bool = False,
+    ) -> list[InputError]:
+        """Give the project a dataset, or more of its parts. Gives the refusals of parts other than the labels."""
+        before = self.contents
+        errors = take_parts(self.loader, name, parts, options, progress, check=check, replacing=replacing)
+        contents = self.contents
+        if (contents.parts.get("labels"), contents.options) != (before.parts.get("labels"), before.options):
+            intake = Intake(self.loader, contents.copy(), progress)
+            labels = contents.parts["labels"].key if "labels" in contents.parts else ""
+            entries = [e for e in contents.entries.values() if not e.removed and (e.column or e.file.key != labels)]
+            intake.commit(intake.read(entries))
+        self._trim()
+        return errors
+
+    def _trim(self) -> None:
+        self.loader.trim(self.contents)
+        self.loader.trim_cache(self.contents)
+
+    def rename(self, detector: Named, name: str) -> None:
+        with self.store.changing() as contents:
+            entry = self.entry(detector, contents)
+            if not (name := _tidy(name)) or contents.free_name(name, entry.id) != name:
+                raise InputError(
+                    f"'{name}' is {'the name of another detector' if name else 'no name'}. Choose another."
+                )
+            contents.update(entry.id, name=name, title=name)
+
+    def set_group(self, detector: Named, group: str) -> None:
+        """Runs with one group name are ranked as one model."""
+        with self.store.changing() as contents:
+            contents.update(self.entry(detector, contents).id, group=_tidy(group))
+
+    def set_hidden(self, detectors: Iterable[Named], hidden: bool) -> None:
+        with self.store.changing() as contents:
+            for entry in (self.entry(detector, contents) for detector in detectors):
+                appears = entry.hidden and not hidden
+                colour = contents.free_colour(entry.id, entry.colour) if appears else entry.colour
+                contents.update(entry.id, hidden=hidden, colour=colour)
+
+    def remove(self, detector: Named) -> None:
+        """`restore` undoes it, until `purge`."""
+        with self.store.changing() as contents:
+            contents.update(self.entry(detector, contents).id, removed=True)
+        self.loader.trim(self.contents)
+
+    def restore(self, detector: Named) -> None:
+        with self.store.changing() as contents:
+            named_so = [entry for entry in contents.entries.values() if entry.removed and entry.name == detector]
+            entry = named_so[-1] if named_so else self.entry(detector, contents)
+            name, colour = contents.free_name(entry.name, entry.id), contents.free_colour(entry.id, entry.colour)
+            contents.update(entry.id, removed=False, name=name, colour=colour)
+
+    def purge(self, ids: Iterable[int] | None = None) -> None:
+        """Delete the removed detectors for good, or else the entries with these ids."""
+        with self.store.changing() as contents:
+            ids = [id for id, entry in contents.entries.items() if entry.removed] if ids is None else ids
+            files = [contents.entries.pop(id).file for id in ids if id in contents.entries]
+        self.store.discard(files)
+        self._trim()
+
+    def set_name(self, name: str) -> None:
+        with self.store.changing() as contents:
+            contents.name = _tidy(name) or contents.name
+
+    def review(
+        self, unit: UnitKey, *, verdict: str | None = None, note: str | None = None, pinned: bool | None = None
+    ) -> None:
+        """Change what is given. A review belongs to its unit, and never changes a label or a metric."""
+        require_one_of("A verdict", verdict or None, VERDICTS)
+        with self.store.changing() as contents:
+            old = contents.reviews.pop(unit, Review())
+            last = max((review.pin for review in contents.reviews.values()), default=0)
+            pin = old.pin if pinned is None else (old.pin or last + 1) if pinned else 0
+            new = Review(old.verdict if verdict is None else verdict, old.note if note is None else note, pin)
+            if new != Review():
+                contents.reviews[unit] = new
+
+    def add_agent_list(self, given: Any, dataset: Dataset) -> int:
+        """Keep a list of agents as a test set, and give its id."""
+        file = given if isinstance(given, File) else self.store.keep(Source.of(given, "agent list"))
+        try:
+            agents_kept(dataset, self.loader, file)
+            with self.store.changing() as contents:
+                id = next((id for id, known in contents.agent_lists.items() if known == file), 0) or contents.new_id()
+                contents.agent_lists[id] = file
+        finally:
+            self.store.discard([file])
+        return id
+
+    def remove_agent_list(self, id: int) -> None:
+        with self.store.changing() as contents:
+            file = contents.agent_lists.pop(id, None)
+        self.store.discard([file] if file else [])
+
+    def test_set(self, given: Any, dataset: Dataset) -> TestSet | None:
+        """From a detector; the name or id of a detector or of a kept list; or a list of agents as a file or frame."""
+        if given is None or isinstance(given, TestSet):
+            return given
+        contents, is_name = self.contents, isinstance(given, str | int)
+        is_detector = is_name and any(given in (entry.id, entry.name) for entry in contents.detectors)
+        if is_detector or isinstance(given, ProjectDetector):
+            return TestSet(self[given].name, scored_by(self[given].scores))
+        for id, file in contents.agent_lists.items():
+            if is_name and (given == id or (given == file.name and not Path(file.name).exists())):
+                return TestSet(file.name, agents_kept(dataset, self.loader, file))
+        if isinstance(given, str) and not os.path.exists(os.path.expanduser(given)):  # noqa: PTH110, PTH111
+            raise InputError(f"{option('test_set')} is a list of agents or a detector's name; '{given}' is neither.")
+        scratch = Loader(Store())
+        file = scratch.store.keep(Source.of(given, "agent list"))
+        return TestSet(file.name, agents_kept(dataset, scratch, file))
+
+
+def _tidy(name: str) -> str:
+    return " ".join(str(name).split())
