@@ -140,4 +140,4 @@ def load(
     errors = project.add_parts(name, parts, options, progress, check=project.folder is not None) if parts else []
     added = project.add_files(files, options, group, progress, accept=accept)
     subsets = [detector for detector in added.detectors if detector.scores.drops_unscored]
-    return Run(project, added.detectors, errors + added.errors, subsets)
+    return Run(project, added.detectors, [*errors, *added.errors], subsets)

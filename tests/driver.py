@@ -109,7 +109,7 @@ class Visitor:
         return self.settle()
 
     def choose(self, key, option):
-        self.page.locator(f".st-key-{key} input").click()
+        self.page.locator(f".st-key-{key} input").first.click()
         self.page.locator(f".st-key-{key} input").fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         return self.settle()

@@ -1,7 +1,8 @@
 """Browser parts that Streamlit lacks: live sliders, charts that update in place, clickable HTML, tab storage."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any
 
 import streamlit as st
@@ -56,3 +57,14 @@ def bound(
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return widget(label, key=key, on_change=lambda: save(st.session_state[key]), **options)
+
+
+def choose(
+    label: str, key: str, names: Mapping[Any, str], value: Any, save: Callable[[Any], object], **options: Any
+) -> None:
+    """A list of things by name. The browser knows an option by its text, so those that repeat are numbered."""
+    texts: dict[str, Any] = {}
+    for thing, name in names.items():
+        texts[next(text for n in count(1) if (text := name if n == 1 else f"{name} ({n})") not in texts)] = thing
+    chosen = next((text for text, thing in texts.items() if thing == value), None)
+    bound(st.selectbox, label, key, chosen, lambda text: text in texts and save(texts[text]), options=texts, **options)

@@ -8,10 +8,12 @@ from typing import Any
 import pyarrow as pa
 import streamlit as st
 
-from numosim_eval.dashboard.components import bound, mount
+from numosim_eval.dashboard.components import bound, choose, mount, panel
+from numosim_eval.dashboard.downloads import download_button
 from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.evaluation.intervals import BUDGETS
 from numosim_eval.evaluation.view import View
+from numosim_eval.figures.markup import html
 from numosim_eval.figures.style import counted, percent
 from numosim_eval.model.units import LEVELS
 from numosim_eval.release import BENCHMARK_SHARE
@@ -24,7 +26,7 @@ Slider = dict[str, Any]
 def prevalence_slider(view: View) -> Slider:
     population, (normal, anomalous) = view.population, view.agents
     agents = "agents" if view.dataset.has_agents else "rows"
-    stops = population.stops or [population.share]
+    stops = sorted({*population.stops, view.settings.prevalence or population.share})
     marks = {f"benchmark {percent(BENCHMARK_SHARE)}": BENCHMARK_SHARE, "this data": population.share}
     if percent(population.share) == percent(BENCHMARK_SHARE):
         marks = {f"this data, benchmark {percent(BENCHMARK_SHARE)}": population.share}
@@ -43,8 +45,8 @@ def prevalence_slider(view: View) -> Slider:
 
 
 def level_slider(view: View) -> Slider:
-    levels = [level for level in LEVELS if level in (*view.dataset.levels, *view.detector.levels)]
-    pooled = f", {view.settings.pool} pooling" * view.detector.pools_at(view.level)
+    levels = [level for level in LEVELS if level in (*view.dataset.levels, *view.scores.levels)]
+    pooled = f", {view.settings.pool} pooling" if view.scores.pools_at(view.level) else ""
     return {
         "setting": "level",
         "label": "Granularity",
@@ -52,9 +54,7 @@ def level_slider(view: View) -> Slider:
         "caption": counted(int(view.counts.units), view.level) + pooled,
         "values": levels,
         "position": levels.index(view.level),
-        "marks": [
-            {"position": i, "label": level, "off": view.detector.why_not(level)} for i, level in enumerate(levels)
-        ],
+        "marks": [{"position": i, "label": level, "off": view.scores.why_not(level)} for i, level in enumerate(levels)],
     }
 
 
@@ -85,7 +85,10 @@ def controls(workspace: Workspace, view: View, more_options: Callable[[], object
     """The sliders stand above the block but are sent after it: their arrival asks the browser for the next value."""
     with st.container(horizontal=True, wrap=False, key="controls"):
         place = st.container()
-        options = st.popover("More", key="options", on_change="rerun")
+        with st.container(width="content", gap="xxsmall", horizontal_alignment="right"):
+            options = st.popover("More", key="options", on_change="rerun")
+            if view.test_set:
+                panel(html("test_set", view.test_set.name), "test set", lambda _: workspace.change(test=None))
     if options.open:
         with options:
             _options(workspace, view)
@@ -96,6 +99,7 @@ def controls(workspace: Workspace, view: View, more_options: Callable[[], object
 
 
 def _options(workspace: Workspace, view: View) -> None:
+    _choose_test_set(workspace, view)
     label = "A day's or an agent's score is its"
     bound(
         st.radio,
@@ -114,9 +118,15 @@ def _options(workspace: Workspace, view: View) -> None:
         return csv_bytes(pa.table({"agent_id": ids} if dataset.has_agents else {"row": ids + 1}))
 
     with st.container(horizontal=True):
-        st.button(
-            "Draw again", on_click=partial(workspace.change, subset_seed=seed + 1), disabled=not view.sample.ladder
-        )
-        st.download_button(
-            "Agent list", agent_list, "agents.csv", "text/csv", icon=":material/download:", on_click="ignore"
-        )
+        st.button("Draw again", on_click=partial(workspace.change, subset_seed=seed + 1), disabled=not view.sample.draw)
+        download_button(workspace, "Agent list", agent_list, "agents.csv")
+
+
+def _choose_test_set(workspace: Workspace, view: View) -> None:
+    partial_files = [d for d in workspace.shown if d.scores.is_partial and d.scores.dataset.same_as(view.dataset)]
+    names = {0: "Everything"} | {
+        id: f"The agents in {file.name}" for id, file in workspace.contents.agent_lists.items()
+    }
+    names |= {detector.id: f"The units that {detector.name} scores" for detector in partial_files}
+    chosen, hint = workspace.get_id("test") if view.test_set else 0, "Drop a list of agents to make it a test set."
+    choose("Test set", "test", names, chosen, lambda id: workspace.change(test=id or None), help=hint)

@@ -1,7 +1,8 @@
 """On the Data page: one file's receipt and rows, and the form that reads it again another way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,18 @@ import pyarrow as pa
 import streamlit as st
 
 from numosim_eval.dashboard.components import show
-from numosim_eval.dashboard.intake import as_labels, reading
-from numosim_eval.dashboard.shelf import Entry
+from numosim_eval.dashboard.downloads import download_button
+from numosim_eval.dashboard.outcome import Notice, Outcome
+from numosim_eval.dashboard.questions import correcting
 from numosim_eval.dashboard.workspace import Workspace
+from numosim_eval.errors import InputError
 from numosim_eval.figures.tables import rows_sheet
-from numosim_eval.model.detector import Detector
+from numosim_eval.model.detector import Scores
 from numosim_eval.model.units import LEVELS
-from numosim_eval.reading.formats import read_table
+from numosim_eval.project.contents import Entry
+from numosim_eval.project.given import Given
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.project import Project
 from numosim_eval.reading.names import role_of
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import parse_assignment
@@ -23,82 +29,113 @@ from numosim_eval.writing import csv_bytes, key_table
 
 ROLES = ("agent", "start", "end", "departure", "date", "label", "latitude", "longitude")
 SHOWN_ROWS = 20
+TYPED = {  # the options that take any text, with a hint
+    "timezone": ("Clock", "local, UTC or a zone"),
+    "positive": ("Anomalous label", "such as -1"),
+    "normal": ("Normal label", "of three or more words"),
+    "crs": ("Coordinate system", "such as EPSG:26916"),
+}
 
 
-def draw_receipt(entry: Entry, detector: Detector) -> None:
-    show("pairs", detector.receipt.lines())
-    units = detector.units if detector.units.level in detector.dataset.levels else detector.units_at("agent")
+def draw_receipt(workspace: Workspace, entry: Entry, scores: Scores) -> None:
+    receipt, units = scores.receipt, scores.judged_units
+    show("pairs", receipt.lines())
 
     def unscored(rows: slice) -> pa.Table:
-        which = np.flatnonzero(np.isnan(detector.scores_at(units.level)))[rows]
+        which = np.flatnonzero(np.isnan(scores.at(units.level)))[rows]
         return key_table(units, which).append_column("anomaly", pa.array(units.anomalous[which]))
 
     def unmatched(rows: slice) -> pa.Table:
-        return read_table(entry.source).take(detector.unmatched_rows[rows])
+        return workspace.project.loader.table(entry.file).take(scores.unmatched_rows[rows])
 
-    receipt = detector.receipt
-    _rows("unmatched rows", receipt.unmatched, unmatched, detector)
-    _rows(f"unscored {units.level}s", receipt.unscored_normal + receipt.unscored_anomalous, unscored, detector)
+    _rows(workspace, entry, "unmatched rows", receipt.unmatched, unmatched)
+    _rows(workspace, entry, f"unscored {units.level}s", receipt.unscored_normal + receipt.unscored_anomalous, unscored)
 
 
-def _rows(what: str, count: int, table: Callable[[slice], pa.Table], detector: Detector) -> None:
+def _rows(workspace: Workspace, entry: Entry, what: str, count: int, table: Callable[[slice], pa.Table]) -> None:
     if not count:
         return
-    fold = st.expander(f"{count:,} {what}", key=f"{what} {detector.name}", on_change="rerun")
+    fold = st.expander(f"{count:,} {what}", key=f"{what} {entry.id}", on_change="rerun")
     if fold.open:
         with fold, st.spinner("Reading the rows"):
             show("table", rows_sheet(table(slice(SHOWN_ROWS))))
-            name = f"{what.replace(' ', '_')}.csv"
-            st.download_button(
-                f"Download all {count:,}",
-                lambda: csv_bytes(table(slice(None))),
-                name,
-                "text/csv",
-                key=f"{what} file {detector.name}",
-                on_click="ignore",
-            )
+            name, key = f"{what.replace(' ', '_')}.csv", f"{what} file {entry.id}"
+            download_button(workspace, f"Download all {count:,}", lambda: csv_bytes(table(slice(None))), name, key=key)
 
 
-def draw_corrections(workspace: Workspace, entry: Entry, names: list[str]) -> None:
-    options = entry.options
-    guessed = {role_of(name): name for name in reversed(names)}
+def draw_corrections(workspace: Workspace, entry: Entry, scores: Scores | None, names: list[str]) -> None:
+    options, project = entry.options, workspace.project
     given = dict(map(parse_assignment, options.column))
-    now = entry.detectors[0].receipt.columns if entry.detectors else guessed | given
-    with st.form(f"corrections {id(entry)}", border=False):
-        cells = [cell for _ in range(3) for cell in st.columns(4)]
+    now = scores.receipt.columns if scores else {role_of(name) or "": name for name in reversed(names)} | given
+    with st.form(f"corrections {project.loader.key(workspace.contents, entry)}", border=False):
+        cells = iter([cell for _ in range(4) for cell in st.columns(4)])
         words = {name: name or "none" for name in [None, *names]}
-        chosen = {
-            role: _choose(cell, role.capitalize(), now.get(role), words)
-            for role, cell in zip(ROLES, cells, strict=False)
+        chosen = {role: _choose(next(cells), role.capitalize(), now.get(role), words) for role in ROLES}
+        own = [entry.column] if entry.column in names else []
+        columns = next(cells).multiselect("Scores", names, own, placeholder="Found by name", select_all=False)
+        units: dict[str | None, str] = {None: "as its keys say", **{level: level for level in LEVELS}}
+        directions = {False: "high", True: "low"}
+        treatments = {None: "ask if many", "last": "rank last", "drop": "leave out"}
+        answers = {
+            "unit": _choose(next(cells), "One row is", options.unit, units),
+            "lower_is_anomalous": _choose(next(cells), "Anomalous scores are", options.lower_is_anomalous, directions),
+            "unscored": _choose(next(cells), "Unscored units", options.unscored, treatments),
+            **_typed(cells, options),
         }
-        scores = st.multiselect(
-            "Scores",
-            names,
-            [d.receipt.columns["score"] for d in entry.detectors],
-            placeholder="Found by name",
-            select_all=False,
-        )
-        unit = _choose(
-            cells[8], "One row is", options.unit, {None: "as its keys say", **{level: level for level in LEVELS}}
-        )
-        lower = _choose(cells[9], "Anomalous scores are", options.lower_is_anomalous, {False: "high", True: "low"})
-        unscored = _choose(
-            cells[10],
-            "Unscored units",
-            options.unscored,
-            {None: "ask if many", "last": "rank last", "drop": "leave out"},
-        )
-        zone = cells[11].text_input("Clock", options.timezone or "", placeholder="local, UTC or a zone")
         if st.form_submit_button("Read again", type="primary"):
             # Only what was changed, or settled before, is settled: the rest may still raise its question.
-            columns = [f"{r}={name or 'none'}" for r, name in chosen.items() if name != now.get(r) or r in given]
-            columns += [f"{role}={name}" for role, name in given.items() if role not in (*ROLES, "score")]
-            columns += [f"score={name}" for name in scores]
-            new = ReadOptions(tuple(columns), lower, unit, unscored, zone.strip() or None, options.positive)
-            workspace.load(reading(replace(entry, options=new)))
+            roles = [f"{r}={name or 'none'}" for r, name in chosen.items() if name != now.get(r) or r in given]
+            roles += [f"{role}={name}" for role, name in given.items() if role not in (*ROLES, "score")]
+            before = [each for each in options.column if parse_assignment(each)[0] == "score"]
+            named = before if columns == own else [f"score={name}" for name in columns]
+            new = ReadOptions((*roles, *named), **answers)
+            workspace.run(correcting(project, entry, new))
+            if entry.column and len(columns) > 1:
+                workspace.run(partial(_add_columns, project, entry, new, roles))
             st.rerun()
-    if now.get("agent") and now.get("label"):
-        st.button("Use this file as the labels", on_click=workspace.load, args=[as_labels(entry)])
+    if now.get("agent") and now.get("label") and "labels" not in workspace.contents.parts:
+        use = partial(workspace.drops.use_as_part, "labels", entry)
+        st.button("Use this file as the labels", on_click=workspace.run, args=[use])
+
+
+def _add_columns(project: Project, entry: Entry, options: ReadOptions, roles: list[str], progress: Progress) -> Outcome:
+    """The chosen columns that are no detector yet."""
+    known = {each.column for each in project.contents.detectors if each.file == entry.file}
+    errors = []
+    for role, name in map(parse_assignment, options.column):
+        if role == "score" and name not in known:
+            own = replace(options, column=(*roles, f"score={name}"))
+            errors += project.add_files([Given(f"{entry.title}: {name}", entry.file)], own, progress=progress).refusals
+    return Outcome(notices=[*map(Notice.of, errors)])
+
+
+def draw_dataset_corrections(workspace: Workspace) -> None:
+    project, contents = workspace.project, workspace.contents
+
+    def read_again(options: ReadOptions, progress: Progress) -> Outcome:
+        labels = {"labels": contents.parts["labels"]}
+        try:
+            errors = project.add_parts("", labels, options, progress, replacing=True)
+        except InputError as error:
+            return Outcome(notices=[Notice.of(error, lambda to: partial(read_again, options.answered(to.options)))])
+        return Outcome(notices=[*map(Notice.of, errors)])
+
+    with st.form(f"dataset corrections {contents.options}", border=False):
+        answers = _typed(iter(st.columns(len(TYPED))), contents.options)
+        columns = contents.options.column
+        forget = columns and st.checkbox("Ask again about its columns")
+        if st.form_submit_button(
+            "Read the dataset again", help="Every detector is then judged against it as corrected."
+        ):
+            workspace.run(partial(read_again, ReadOptions(() if forget else columns, **answers)))
+            st.rerun()
+
+
+def _typed(cells: Iterator[Any], options: ReadOptions) -> dict[str, Any]:
+    return {
+        name: next(cells).text_input(label, getattr(options, name) or "", placeholder=hint).strip() or None
+        for name, (label, hint) in TYPED.items()
+    }
 
 
 def _choose(cell: Any, label: str, value: Any, words: dict[Any, str]) -> Any:

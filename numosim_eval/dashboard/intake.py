@@ -1,31 +1,29 @@
-"""The drop zone, and the questions and refusals that appear right under it."""
+"""The drop zone, and the questions about files that appear right under it."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from numosim_eval import release
-from numosim_eval.dashboard.components import panel, show
-from numosim_eval.dashboard.demo import SAMPLE, demo_folder
-from numosim_eval.dashboard.launch import Launch, is_loopback
-from numosim_eval.dashboard.library import Library
-from numosim_eval.dashboard.paths import open_path
-from numosim_eval.dashboard.shelf import Entry
+from numosim_eval.dashboard.components import show
+from numosim_eval.dashboard.downloads import download_button
+from numosim_eval.dashboard.launch import Launch
+from numosim_eval.dashboard.notices import draw_notices
+from numosim_eval.dashboard.outcome import Notice, Outcome
 from numosim_eval.dashboard.workspace import Workspace
-from numosim_eval.figures.markup import html
-from numosim_eval.model.dataset import Dataset
-from numosim_eval.reading.matching import MismatchError
-from numosim_eval.reading.names import role_of
-from numosim_eval.reading.roles import NoScoresError
-from numosim_eval.reading.scores import NoLabelsError, Progress
-from numosim_eval.reading.source import Source
+from numosim_eval.evaluation.view import View
+from numosim_eval.project import demo
+from numosim_eval.project.given import Given
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.project import Project, quietly
+from numosim_eval.project.store import Upload
 
-Action = Callable[[Library, Progress], object]
+
+def is_newcomer(workspace: Workspace) -> bool:
+    """On the demo, with no files of their own in it."""
+    ours = (demo.SAMPLE, *demo.BASELINE_FILES)
+    return workspace.contents.is_demo and all(entry.file.name in ours for entry in workspace.contents.detectors)
 
 
 def draw_intake(workspace: Workspace) -> None:
@@ -33,136 +31,62 @@ def draw_intake(workspace: Workspace) -> None:
     key = f"drop {turn}"
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="intake"):
         label = "Drop score files, or a dataset's files"
-        st.file_uploader(
-            label,
-            accept_multiple_files=True,
-            key=key,
-            on_change=_take,
-            args=[workspace, key],
-            label_visibility="collapsed",
-        )
-        st.button("Try a sample", on_click=_try_sample, args=[workspace], type="primary")
-        if workspace.shelf.is_demo:
-            sample = (demo_folder() / SAMPLE).read_bytes
-            st.download_button(
-                "",
-                sample,
-                SAMPLE,
-                "text/csv",
-                icon=":material/download:",
-                help="Download the sample, to drop back in",
-                on_click="ignore",
-            )
-        if Launch.current.folder or is_loopback(st.get_option("server.address")):
+        take = partial(_take, workspace, key)
+        st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take, label_visibility="collapsed")
+        if is_newcomer(workspace):
+            add_sample = partial(_add_sample, workspace.project)
+            st.button("Try a sample", on_click=workspace.run, args=[add_sample], type="primary")
+            hint = "Download the sample, to drop back in"
+            download_button(workspace, "", lambda: demo.sample(quietly).data, demo.SAMPLE, help=hint)
+        if Launch.current.folder or workspace.is_private:
             with st.popover("Open a path", key=f"open {turn}"):
-                label = "A dataset's folder, or a score file, on the machine that runs this dashboard"
-                st.text_input(
-                    label, key=f"path {turn}", on_change=_open_path, args=[workspace, f"path {turn}"], width=480
-                )
+                label = "A score file, a dataset's folder or a project, on the machine that runs this dashboard"
+                key = f"path {turn}"
+                st.text_input(label, key=key, on_change=_open_path, args=[workspace, key], width=480)
     with st.container(key="questions"):
-        if workspace.loader.problem:
-            panel(
-                html("question", workspace.loader.problem, ["Dismiss"]),
-                "problem",
-                lambda _: setattr(workspace.loader, "problem", ""),
-            )
-        for entry in workspace.shelf.entries:
-            if entry.problem:
-                _ask(workspace, entry)
+        draw_notices(workspace, workspace.questions(), "file questions")
 
 
 def _take(workspace: Workspace, key: str) -> None:
-    """Move the uploads to disk and empty the widget, which would otherwise hold and copy them on every rerun."""
+    """Empty the widget, which would otherwise hold and copy the uploads on every rerun."""
     uploads: list[UploadedFile] = st.session_state[key]
     st.session_state["drops"] += 1
-    if context := get_script_run_ctx():
-        for upload in uploads:
-            context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
-
-    def move(upload: UploadedFile, path: Path) -> None:
-        with upload:
-            path.write_bytes(upload.getvalue())
-
-    workspace.load(
-        lambda library, progress: library.add([Source.temporary(u.name, partial(move, u)) for u in uploads], progress)
-    )
+    files = [Upload(upload.name, upload.getvalue()) for upload in uploads]
+    context = get_script_run_ctx()
+    for upload in uploads:
+        upload.close()
+        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[union-attr]
+    workspace.run(partial(workspace.drops.take, files))
 
 
-def _try_sample(workspace: Workspace) -> None:
-    def add(library: Library, progress: Progress) -> None:
-        library.show_demo(progress)
-        path = demo_folder() / SAMPLE
-        if loaded := [entry for entry in library.shelf.entries if entry.source.path == path and entry.detectors]:
-            workspace.focus_on(loaded[0].detectors[0].name)
-        else:
-            library.add([Source.of(path)], progress)
-
-    workspace.load(add)
+def _add_sample(project: Project, progress: Progress) -> Outcome:
+    added = project.add_files([Given("sample", demo.sample(progress))], progress=progress)
+    return Outcome(focus=added.first_id, notices=[*map(Notice.of, added.errors)])
 
 
 def _open_path(workspace: Workspace, key: str) -> None:
-    typed, address = st.session_state[key], st.get_option("server.address")
-    if typed.strip():
+    if (typed := st.session_state[key]).strip():
         st.session_state["drops"] += 1
-        workspace.load(lambda library, progress: open_path(library, typed, address, progress))
+        workspace.run(partial(workspace.drops.open_path, typed, st.get_option("server.address")))
 
 
-def reading(entry: Entry) -> Action:
-    return lambda library, progress: library.read(entry, progress)
+class PageEnded(Exception):
+    """Unlike `st.stop`, it lets the shell finish."""
 
 
-def as_labels(entry: Entry) -> Action:
-    return lambda library, progress: library.open_labels(entry.source, entry.source.name, progress)
-
-
-def _ask(workspace: Workspace, entry: Entry) -> None:
-    problem, shelf = entry.problem, workspace.shelf
-    if problem is None:
-        return
-    message = problem.message
-    roles = {role_of(name) for name in entry.preview.column_names} if entry.preview else set()
-    answers = {
-        choice.label: reading(replace(entry, options=entry.options.answered(choice.options)))
-        for choice in problem.choices
-    }
-    if isinstance(problem, NoLabelsError):
-        message = (
-            f"{entry.source.name} has no labels of its own, and is kept until it has some. Drop {release.LABELLED} "
-            "here, with any other files of its dataset, or open their folder. A file of labels will do as well."
-        )
-        for dataset in dict.fromkeys(d.dataset for d in shelf.detectors if d.dataset.has_stays):
-            answers[f"Use the labels in {dataset.name}"] = partial(_use, dataset)
-    elif isinstance(problem, NoScoresError) or ({"agent", "label"} <= roles and problem.choices):
-        answers = {"Use this file as the labels": as_labels(entry), **answers}
-    if (
-        "label" in roles
-        and shelf.labels
-        and not shelf.is_demo
-        and not entry.alone
-        and (problem.choices or isinstance(problem, MismatchError))
-    ):
-        answers["Judge it by its own labels"] = reading(replace(entry, alone=True))
-    answers["Remove this file"] = lambda library, _: library.put(library.shelf.without(entry.source))
-    actions = list(answers.values())
-    panel(
-        html("question", message, list(answers)),
-        f"question {id(entry)}",
-        lambda chosen: workspace.load(actions[int(chosen)]),
-    )
-
-
-def _use(dataset: Dataset, library: Library, progress: Progress) -> None:
-    library.use_labels(dataset, ("--labels", dataset.name), progress)
-
-
-def nothing_to_show(workspace: Workspace, purpose: str) -> None:
-    """The empty state of every page: what it is for, and the way to fill it."""
+def view_or_end(workspace: Workspace, purpose: str, level: str | None = None) -> View:
+    """With nothing to judge, a page says what it is for and how to fill it."""
+    if view := workspace.view(level):
+        return view
     draw_intake(workspace)
-    shelf = workspace.shelf
-    if shelf.detectors:
-        advice = "Every detector is hidden. Show one with “Rename, hide, remove” in the sidebar."
-    elif shelf.labels and release.TRAIN in shelf.files:
+    contents = workspace.contents
+    if workspace.opened is None:
+        advice = "No project is open. Choose one in the sidebar, or drop files above to start one."
+    elif any(entry.hidden for entry in contents.detectors):
+        advice = "Every detector is hidden. Show one under “Detectors” in the sidebar."
+    elif "labels" in contents.parts and "training" in contents.parts:
         advice = "Drop a score file above, or press “Run the baselines” in the sidebar."
     else:
-        advice = "Drop a score file above, or press “Try a sample”."
+        advice = f"Drop a score file{'' if 'labels' in contents.parts else ' and its dataset'} above."
     show("empty", purpose, advice)
+    raise PageEnded

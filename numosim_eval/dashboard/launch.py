@@ -1,14 +1,18 @@
 """What the dashboard was started with, and which paths its visitors may open."""
 
 import ipaddress
+import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
 from numosim_eval.basemap import SITE
 from numosim_eval.errors import InputError
+from numosim_eval.project.project import Project
+from numosim_eval.reading.layouts import Parts
+from numosim_eval.reading.options import ReadOptions
 
 
 def is_loopback(host: str | None) -> bool:
@@ -21,21 +25,21 @@ def is_loopback(host: str | None) -> bool:
 @dataclass(frozen=True, eq=False)
 class Launch:
     scores: Sequence[Path] = ()
-    labels: Path | None = None  # a dataset's folder, or a file of labels
+    dataset: tuple[str, Parts] = field(default_factory=lambda: ("", {}))
+    options: ReadOptions = field(default_factory=ReadOptions)  # for the dataset
+    project: Path | None = None
+    detectors: Sequence[str] = ()
     folder: Path | None = None  # if set, the only one whose paths may be typed
 
     current: ClassVar["Launch"]
 
-    @classmethod
-    def of(cls, scores: Sequence[Path], data: Path | None, labels: Path | None, folder: Path | None) -> "Launch":
-        if data and labels:
-            raise InputError("Give --data or --labels, not both: each is a source of labels.")
-        for path in filter(None, [*scores, data, labels, folder]):
-            if not path.exists():
-                raise InputError(f"There is nothing at {path}. Check the path.")
-        return cls(scores, data or labels, folder.resolve() if folder else None)
-
     def serve(self, host: str, port: int | None) -> None:
+        if self.detectors and not self.project:
+            raise InputError("--detector names one of a project's. Give the project with --project.")
+        if self.project and not (self.scores or self.dataset[1]):  # refused here, where the user is looking
+            project = Project.open(self.project)
+            for name in self.detectors:
+                project.entry(name)
         from streamlit.web import cli
 
         Launch.current = self
@@ -48,19 +52,28 @@ class Launch:
         cli.main()
 
     def is_private(self, address: str | None) -> bool:
-        """Whether the only visitors are on this machine, so that any path may be opened and shown."""
+        """Whether the only visitors are on this machine, so that any path may be opened and work is saved."""
         return self.folder is None and is_loopback(address)
 
-    def permit(self, path: Path, address: str | None) -> Path:
-        """Symbolic links are followed first, and a refusal does not tell whether the path exists."""
+    def permit(self, typed: str, address: str | None) -> Path:
+        """On a shared server every link is followed first, and a refusal does not tell whether the path exists."""
+        text = typed.strip().strip("\"'")
         if self.is_private(address):
-            return path
+            if not os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111 (these never raise)
+                raise InputError(f"There is nothing at {text}. Check the path.")
+            return Path(path)
         if self.folder is None:
             raise InputError("Paths cannot be opened on a shared dashboard. Drop the file instead.")
-        resolved = (self.folder / path).resolve()
-        if not resolved.is_relative_to(self.folder):
-            raise InputError("Only paths inside the folder named at start (--allow-folder) can be opened.")
-        return resolved
+        return self.inside(self.folder / text)
+
+    def inside(self, path: Path) -> Path:
+        try:
+            resolved = Path(os.path.realpath(path, strict=True))  # unless strict, a loop of links ends the following
+            if self.folder is None or resolved.is_relative_to(self.folder):
+                return resolved
+        except (OSError, ValueError):
+            pass
+        raise InputError("Only paths that exist inside the folder shared at start can be opened.")
 
 
 Launch.current = Launch()

@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import logging
+import signal
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -14,13 +16,14 @@ from starlette.responses import FileResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from streamlit import runtime
-from streamlit.runtime.state import SessionState
 
 from numosim_eval.basemap import ASSETS
 from numosim_eval.dashboard import tabs
 from numosim_eval.dashboard.background import release_memory
-from numosim_eval.dashboard.library import Library
+from numosim_eval.dashboard.launch import Launch
+from numosim_eval.dashboard.start import started
 from numosim_eval.errors import InputError
+from numosim_eval.project.project import quietly
 
 SWEEP_SECONDS = 15
 PLOTLY = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
@@ -38,36 +41,30 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     if not st.get_option("server.headless"):
         url = f"http://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}"
         threading.Timer(0.3, webbrowser.open, [url]).start()
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        with suppress(ValueError):  # a closed terminal ends the server in good order, so temporary copies are removed
+            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     sweeper = asyncio.create_task(_sweep())
     yield
     sweeper.cancel()
     for tab in tabs.TABS.values():
-        _end(tab.session)
-    tabs.TABS.clear()
-    release_memory()  # and with it the temporary copies
+        tab.workspace.close()
 
 
 def _load_ahead() -> None:
     with suppress(InputError):  # the first visitor is told
-        Library().start(lambda step: None)
+        started(Launch.current.is_private(st.get_option("server.address")), quietly)
 
 
 async def _sweep() -> None:
-    ended: list[str] = []
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        if ended:
-            release_memory()
-        ended = tabs.expire(runtime.get_instance().is_active_session)
-        for session in ended:
-            _end(session)
-
-
-def _end(session_id: str) -> None:
-    """Streamlit keeps the last session that it served until another comes, and its callbacks hold the tab's data."""
-    server = runtime.get_instance()
-    found = server._session_mgr.get_session_info(session_id)
-    server.close_session(session_id)
-    if found:
-        SessionState.__init__(found.session.session_state)  # its clear() keeps the callbacks
-        found.session._fragment_storage.clear()
+        try:
+            server = runtime.get_instance()
+            if ended := tabs.expire(server.is_active_session):
+                for session in ended:
+                    server.close_session(session)
+                await asyncio.sleep(1)
+                release_memory()
+        except Exception:
+            logging.getLogger(__name__).exception("Closed tabs could not be released")

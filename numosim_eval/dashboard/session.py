@@ -1,6 +1,9 @@
-"""A page's way to its tab's workspace."""
+"""A page's way to its tab's workspace, and what keeps the browser in step with it."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import parse_qs
 
 import streamlit as st
 from streamlit import runtime
@@ -8,45 +11,72 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from numosim_eval.dashboard import tabs
 from numosim_eval.dashboard.components import mount
-from numosim_eval.dashboard.workspace import EVERY_KIND, Filter, Workspace
+from numosim_eval.dashboard.launch import Launch
+from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.evaluation.view import View
+
+WATCH_SECONDS = 2
 
 
 def find_tab() -> bool:
-    """False until the browser has said which key, if any, its tab holds."""
-    key = st.session_state.get("tab")
-    answer = mount("tab_key", "tab_key", {"key": key})
-    context = get_script_run_ctx()
-    if key not in tabs.TABS and context and (answer or not st.context.url):  # no URL, no browser to wait for
-        stored = str(answer["value"]) if answer else ""
-        st.session_state["tab"] = tabs.open_tab(context.session_id, stored, runtime.get_instance().is_active_session)
-        st.rerun()
-    return key in tabs.TABS
+    """False until the browser has said which key its tab holds, and what its URL is now."""
+    if st.session_state.get("tab") in tabs.TABS:
+        return True
+    question = st.session_state.setdefault("tab question", secrets.token_hex(4))
+    message, context = mount("address", "who", {"question": question}), get_script_run_ctx()
+    answer = message["value"] if message else {}
+    if not st.context.url:  # no browser to wait for
+        answer, query = {}, {name: st.query_params.get_all(name) for name in st.query_params}
+    elif answer.get("question") == question:  # after a restart, the browser first repeats its old answer
+        query = parse_qs(str(answer["query"]))
+    else:
+        return False
+    is_private = Launch.current.is_private(st.get_option("server.address"))
+    session = context.session_id if context else ""
+    key = tabs.open_tab(session, str(answer.get("key")), runtime.get_instance().is_active_session, is_private)
+    tabs.TABS[key].workspace.follow(query)
+    st.session_state["tab"] = key
+    del st.session_state["tab question"]
+    return True
 
 
 def current() -> Workspace:
+    if st.session_state.get("tab") not in tabs.TABS:  # a fragment, after a long sleep
+        st.rerun()
     return tabs.TABS[st.session_state["tab"]].workspace
 
 
-def page_width() -> int:
-    """Roughly, in pixels, when the tab was opened: enough to fit a map's first view."""
-    answer = st.session_state.get("tab_key", {}).get("message") or {}
-    return min(max(int(answer.get("width", 1440)) - 300, 600), 1540)
+def go(page: str, **place: Any) -> None:
+    current().set(**place)
+    st.switch_page(f"pages/screens/{page}.py")
 
 
-def open_on_map(rows: Filter | None, kinds: frozenset[int] = EVERY_KIND) -> None:
-    workspace = current()
-    workspace.filter, workspace.kinds, workspace.selection, workspace.list_page = rows, kinds, None, None
-    st.switch_page("pages/screens/map.py")
+def keep_place(key: str = "address") -> None:
+    """Last in a script or a fragment: puts the place in the URL and in the project."""
+    workspace, page = current(), st.session_state["page"]
+    workspace.save_place(page)
+    with st.container(key=f"hidden {key}"):
+        mount("address", key, {"key": st.session_state["tab"], "query": workspace.query, "page": page})
+
+
+def watch() -> None:
+    """Draws the page again when a script, another tab or failed work has something new for it."""
+    drawn = [notice.key for notice in current().news()]
+    _rerun_when(lambda: current().is_stale() or drawn != [notice.key for notice in current().news()], WATCH_SECONDS)
 
 
 def await_intervals(views: Sequence[View], were_ready: bool) -> None:
     """Last on a page: if it was drawn without intervals, draw it again once they are there."""
+    if not were_ready:
+        _rerun_when(lambda: current().resampler.request(views), 0.4)
 
-    @st.fragment(run_every=0.4)
+
+def _rerun_when(is_due: Callable[[], bool], seconds: float) -> None:
+    checks = iter([False])  # not while the page itself is being drawn
+
+    @st.fragment(run_every=seconds)
     def poll() -> None:
-        if current().resampler.request(views):
+        if next(checks, True) and is_due():
             st.rerun()
 
-    if not were_ready:
-        poll()
+    poll()

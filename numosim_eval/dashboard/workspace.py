@@ -1,180 +1,308 @@
-"""Everything that one browser tab has open and has chosen. Pages read it; callbacks change it."""
+"""What one browser tab is looking at: a project, and a place in it. The place is the URL's query."""
 
-import copy
-import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
-import numpy as np
-
-from numosim_eval.arrays import Array
-from numosim_eval.dashboard import demo
-from numosim_eval.dashboard.background import Loader, Resampler, read_ahead
-from numosim_eval.dashboard.library import Library
-from numosim_eval.dashboard.shelf import Shelf, free_name
-from numosim_eval.evaluation.population import population_of
+from numosim_eval.dashboard.background import Resampler, Worker, notice_of
+from numosim_eval.dashboard.drops import Drops
+from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
+from numosim_eval.dashboard.projects import SAVED, SHARED, Projects, VisitorProjects
+from numosim_eval.dashboard.questions import newer_versions, question_about
+from numosim_eval.dashboard.start import started
+from numosim_eval.errors import InputError
+from numosim_eval.evaluation.test_sets import TestSet
 from numosim_eval.evaluation.view import Settings, View
-from numosim_eval.explanation.case import unit_of
-from numosim_eval.explanation.outcomes import Outcomes, anchors, outcomes_of
+from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.detector import Detector
-from numosim_eval.model.units import LEVELS, Units
-from numosim_eval.reading.scores import Progress
-from numosim_eval.report.reproduce import Origin
+from numosim_eval.model.units import LEVELS
+from numosim_eval.project import home
+from numosim_eval.project.contents import Contents, Entry
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.project import Project
+from numosim_eval.project.store import Place
 
-EVERY_KIND = frozenset(range(3))
-
-
-@dataclass(frozen=True)
-class Filter:
-    """The rows behind a count. `keeps` says which of a view's units belong, or None if it cannot at that level."""
-
-    label: str
-    keeps: Callable[[View, Array], Array | None]
-
-
-@dataclass(frozen=True)
-class Selection:
-    """By unit, never by position in a list; its staypoint carries it to another level."""
-
-    units: Units
-    unit: int
-    stay: int | None
+DEFAULTS = Settings("staypoint", subset_seed=0)
+SETTINGS: dict[str, Callable[[str], Any]] = {
+    "level": str,
+    "pool": str,
+    "prevalence": float,
+    "subset_seed": int,
+    "top": int,
+    "threshold": float,
+}
 
 
-@dataclass
 class Workspace:
-    library: Library = field(default_factory=Library)
-    loader: Loader = field(default_factory=Loader)
-    resampler: Resampler = field(default_factory=Resampler)
-    settings: Settings = field(default_factory=lambda: Settings("staypoint", subset_seed=0))
-    focus: str = ""
-    hidden: frozenset[str] = frozenset()
-    groups: dict[str, str] = field(default_factory=dict)  # the model of each detector that is one of its runs
-    log_axis: bool = False
-    streets: bool = False
-    kinds: frozenset[int] = EVERY_KIND
-    filter: Filter | None = None
-    selection: Selection | None = None
-    list_page: int | None = None  # None follows the selection
-    factor: str = ""
-    pair: tuple[str, str] = ("", "")
-    story: int = 0
-
-    def duplicate(self) -> "Workspace":
-        return replace(
-            self, library=copy.copy(self.library), loader=Loader(), resampler=Resampler(), groups=dict(self.groups)
-        )
+    def __init__(self, is_private: bool) -> None:
+        self.is_private = is_private
+        self.projects: Projects = SAVED if is_private else VisitorProjects(_shared_project)
+        self.project_id = ""
+        self.opened: Project | None = None
+        self.contents = Contents()  # as the page was last drawn from
+        self.place: Place = {}
+        self.page_wanted = ""  # the page that the user was on, when the URL names none
+        self.notices: list[Notice] = []
+        self.worker = Worker()
+        self.resampler = Resampler(self.report)
+        self._loaded: Contents | None = None
+        self._saved: Place = {}
 
     @property
-    def shelf(self) -> Shelf:
-        return self.library.shelf
+    def project(self) -> Project:
+        if self.opened is None:
+            raise InputError("No project is open. Open one in the sidebar.")
+        return self.opened
+
+    @property
+    def drops(self) -> Drops:
+        return Drops(self.projects, self.opened)
+
+    def get(self, name: str) -> str:
+        return next(iter(self.get_all(name)), "")
+
+    def get_all(self, name: str) -> list[str]:
+        return self.place.get(name, [])
+
+    def get_id(self, name: str) -> int:
+        return int(self.get(name)) if self.get(name).isdecimal() and len(self.get(name)) < 18 else 0
+
+    def set(self, **values: Any) -> None:
+        """Each is text, a number or a list of those; None or nothing takes the name out."""
+        lists = {name: value if isinstance(value, list | tuple) else [value] for name, value in values.items()}
+        texts = {name: [str(each) for each in value if each not in (None, "")] for name, value in lists.items()}
+        self.place = {name: value for name, value in (self.place | texts).items() if value}
+
+    @property
+    def query(self) -> str:
+        return urlencode({"project": self.project_id, **self.place} if self.project_id else {}, doseq=True)
+
+    def follow(self, query: Place) -> None:
+        """Go where a URL says; where it says nothing, to where the user last was."""
+        named = query.pop("project", [""])[0]
+
+        def work(progress: Progress) -> Outcome:
+            start = started(self.is_private, progress)
+            id = named or ((home.last_opened() or start.id) if self.is_private else SHARED)
+            notices, start.errors = [*map(Notice.of, start.errors)], []
+            try:
+                outcome = Outcome((id, self.projects.open(id, progress)), notices=notices, place=query or None)
+            except InputError as error:
+                return Outcome(notices=[*notices, Notice.of(error)])
+            start.project = None if self.is_private else start.project  # the tab holds it now
+            outcome.returns_to_page = not named
+            return outcome
+
+        self.project_id, self.opened, self.place = named, None, query
+        self.run(work)
+
+    def open_project(self, id: str) -> None:
+        self.run(lambda progress: Outcome((id, self.projects.open(id, progress))))
+
+    def run(self, work: Work) -> None:
+        """In the background, since any moved control interrupts a script. `settle` installs what it gives."""
+        self.resampler.pause(abandon=True)
+        self.worker.submit(work)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """A quick change, made at once."""
+        try:
+            action()
+        except InputError as error:
+            self.report(error)
+
+    def report(self, error: Exception) -> None:
+        self.notify([notice_of(error)])
+
+    def notify(self, notices: Sequence[Notice]) -> None:
+        """News gives way to later news; a problem stays until it is answered or dismissed."""
+        texts = {notice.text for notice in notices}
+        kept = [old for old in self.notices if (old.is_problem or not notices) and old.text not in texts]
+        self.notices = [*kept, *notices]
+
+    def settle(self, waiting: Callable[[str], None]) -> None:
+        """Wait for the work in hand, and for the project's files to be read."""
+        while True:
+            for outcome in self.worker.outcomes(waiting):
+                self._install(outcome)
+            try:
+                contents = self.opened.contents if self.opened else Contents()
+            except InputError as error:
+                self.opened, contents = None, Contents()
+                self.report(error)
+            self._announce(contents)
+            self.contents = contents
+            if self.opened is None or self._is_loaded(contents):
+                break
+            self._loaded = contents
+            self.worker.submit(partial(_load, self.opened, contents, self._needed(contents)))
+        self._forget_what_is_gone()
+
+    def _install(self, outcome: Outcome) -> None:
+        if outcome.opened and (outcome.opened[0] != self.project_id or outcome.opened[1] is not self.opened):
+            self.notices = []
+            self.project_id, self.opened = outcome.opened
+            self._saved = {}
+            with suppress(InputError):
+                self._saved = self.opened.store.place()
+            self.place = {name: value for name, value in (outcome.place or self._saved).items() if name != "page"}
+            self.page_wanted = next(iter(self._saved.get("page", [])), "") if outcome.returns_to_page else ""
+            self._loaded = None
+        if outcome.focus:
+            self.attempt(partial(self.project.set_hidden, [outcome.focus], False))
+            self.focus_on(outcome.focus)
+        if outcome.test_set:
+            self.set(test=outcome.test_set)
+        self.notify(outcome.notices)
+        with suppress(InputError):
+            self.contents = self.project.contents  # what this tab did itself is no news
+
+    def _announce(self, contents: Contents) -> None:
+        if new := [entry for entry in contents.detectors if entry.id not in self.contents.entries]:
+            look = button("Look at it", lambda progress: Outcome(focus=new[-1].id))
+            self.notify([Notice(f"{new[-1].name} was added.", (look,), is_problem=False)])
+
+    def _needed(self, contents: Contents) -> list[Entry]:
+        wanted = (self.get_id("detector"), self.get_id("test"))
+        return [e for e in contents.entries.values() if not e.removed and (not e.hidden or e.id in wanted)]
+
+    def _is_loaded(self, contents: Contents) -> bool:
+        loader, needed = self.project.loader, self._needed(contents)
+        return contents is self._loaded or (
+            self._loaded is not None
+            and self._loaded.parts == contents.parts
+            and all(loader.is_loaded(contents, entry) for entry in needed)
+        )
+
+    def _forget_what_is_gone(self) -> None:
+        if self.opened is None:
+            return
+        detectors = {entry.id for entry in self.contents.detectors}
+        if self.get("detector") and self.get_id("detector") not in detectors:
+            self.set(detector=None, threshold=None)
+            self.notify([Notice("The detector that this view named is no longer in the project.", is_problem=False)])
+        if self.get("test") and self.get_id("test") not in (*detectors, *self.contents.agent_lists):
+            self.set(test=None)
+            self.notify([Notice("The test set is no longer in the project, so everything is judged.", (), False)])
+
+    def is_stale(self) -> bool:
+        """Whether anyone has changed the project since the page was drawn."""
+        try:
+            return self.opened is not None and self.opened.contents != self.contents
+        except InputError:
+            return True
+
+    def save_place(self, page: str) -> None:
+        place = self.place | {"page": [page]}
+        if self.opened and place != self._saved:
+            self._saved = place
+            with suppress(InputError):  # a project that cannot be written can still be looked at
+                self.opened.store.save_place(place)
+            if self.is_private and self.opened.folder:
+                home.remember_opened(self.opened.folder)
+
+    def detector(self, entry: Entry) -> Detector | None:
+        try:
+            return self.project.detector(entry, self.contents)
+        except InputError:  # it is among the questions
+            return None
 
     @property
     def shown(self) -> list[Detector]:
-        return [detector for detector in self.shelf.detectors if detector.name not in self.hidden]
+        entries = (e for e in self.contents.detectors if not e.hidden or e.id == self.get_id("detector"))
+        return list(filter(None, map(self.detector, entries)))
+
+    @property
+    def dataset(self) -> Dataset | None:
+        """The project's own. A file that labels itself may have another."""
+        with suppress(InputError):
+            return self.project.loader.dataset(self.contents)
+        return None
+
+    def questions(self) -> list[Notice]:
+        if self.opened is None:
+            return []
+        project, entries = self.opened, self._needed(self.contents)
+        problems = ((entry, project.problem(entry, self.contents)) for entry in entries)
+        return [question_about(self.drops, project, e, problem, self.dataset) for e, problem in problems if problem]
+
+    def news(self) -> list[Notice]:
+        with suppress(InputError):
+            return [*self.notices, *newer_versions(self.project)]
+        return self.notices
+
+    @property
+    def settings(self) -> Settings:
+        settings = DEFAULTS
+        for name, parse in SETTINGS.items():
+            with suppress(ValueError):  # a URL may hold anything
+                settings = replace(settings, **{name: parse(self.get(name))}) if self.get(name) else settings
+        return settings
+
+    def change(self, **settings: Any) -> None:
+        self.resampler.pause(abandon=not set(settings) <= {"top", "threshold"})
+        if "threshold" in settings:
+            settings.setdefault("top", None)
+        elif "top" in settings or settings.get("level", self.settings.level) != self.settings.level:
+            settings["threshold"] = None
+        self.set(**settings)
+
+    def focus_on(self, id: int) -> None:
+        if id != self.get_id("detector"):
+            self.set(detector=id, threshold=None, pair=None, story=None)
+
+    def put_away(self, ids: Sequence[int]) -> None:
+        """A detector that is hidden or removed is neither the focus nor the test set any longer."""
+        if self.get_id("detector") in ids:
+            self.set(detector=None, threshold=None)
+        if self.get_id("test") in ids:
+            self.set(test=None)
+            self.notify([Notice("The test set is everything again.", is_problem=False)])
+
+    def test_set(self, dataset: Dataset) -> TestSet | None:
+        """None, too, for a detector with other labels than the test set."""
+        with suppress(InputError):
+            found = self.project.test_set(self.get_id("test") or None, dataset)
+            return found if found and found.kept and found.kept.units.dataset.same_as(dataset) else None
+        return None
 
     def view(self, level: str | None = None) -> View | None:
         """The focused detector under the controls, each as near as it can reach."""
-        shown, loaded = self.shown, self.shelf.detectors
-        if not shown:
+        if not (shown := self.shown):
             return None
-        detector = next((each for each in shown if each.name == self.focus), shown[0])
-        wanted = LEVELS.index(level or self.settings.level)
-        level = next((each for each in detector.levels if LEVELS.index(each) >= wanted), detector.levels[-1])
-        share = self.settings.prevalence
-        share = share if share in population_of(detector.dataset, loaded).stops else None
-        return View(detector, replace(self.settings, level=level, prevalence=share), loaded)
+        own = [detector for detector in shown if not detector.scores.is_baseline]
+        detector = next((d for d in shown if d.id == self.get_id("detector")), own[-1] if own else shown[0])
+        self.set(detector=detector.id)  # so that a detector added later does not take the focus unasked
+        view = self.view_of(detector, self.settings)
+        return view.at(level=_nearest(detector, level)) if level else view
 
-    def change(self, **settings: Any) -> None:
-        self.resampler.pause(abandon=set(settings) != {"top"})
-        self.settings, self.list_page = replace(self.settings, **settings), None
+    def view_of(self, detector: Detector, settings: Settings) -> View:
+        settings = replace(settings, level=_nearest(detector, settings.level))
+        view = View(detector, replace(settings, prevalence=None), self.test_set(detector.scores.dataset))
+        return view.at(prevalence=settings.prevalence) if view.population.stops else view
 
-    def load(self, action: Callable[[Library, Progress], object]) -> None:
-        """In the background. A detector that the load brings takes the focus."""
-
-        def run() -> None:
-            before = self.shelf
-            known = {
-                entry.source
-                for shelf in (self.library.own, self.library.demo)
-                if shelf
-                for entry in shelf.entries
-                if entry.detectors
-            }
-            try:
-                action(self.library, self.loader.progress)
-            finally:
-                new = [e for e in self.shelf.entries if e.detectors and e.source not in known and not e.baseline]
-                if new:
-                    self.focus_on(new[-1].detectors[0].name)
-                if self.shelf is not before:
-                    self._forget_stale()
-                if view := self.view():
-                    read_ahead(view.dataset)
-
+    def close(self) -> None:
         self.resampler.pause(abandon=True)
-        self.loader.submit(run)
+        if isinstance(self.projects, VisitorProjects):
+            self.projects.close()
+        self.opened, self.notices = None, []
 
-    def focus_on(self, name: str) -> None:
-        self.focus, self.hidden = name, self.hidden - {name}
-        self.factor, self.pair, self.story = "", ("", ""), 0
 
-    def rename(self, name: str, new_name: str) -> None:
-        if not (new_name := " ".join(new_name.split())) or new_name == name:
-            return
-        new_name = free_name(new_name, self.shelf.detectors)
-        self.focus = new_name if self.focus == name else self.focus
-        self.hidden = frozenset(new_name if each == name else each for each in self.hidden)
-        self.groups = {new_name if each == name else each: group for each, group in self.groups.items()}
-        self.load(lambda library, _: library.put(library.shelf.changing(name, new_name)))
+def _nearest(detector: Detector, level: str) -> str:
+    levels = detector.scores.levels
+    return next((each for each in levels if LEVELS.index(each) >= LEVELS.index(level)), levels[-1])
 
-    def group(self, name: str, model: str) -> None:
-        self.groups[name] = " ".join(model.split())
 
-    def remove(self, name: str) -> None:
-        self.hidden -= {name}
-        self.groups.pop(name, None)
-        self.load(lambda library, _: library.put(library.shelf.changing(name, None)))
+def _shared_project(progress: Progress) -> Project:
+    return started(False, progress).project or Project()
 
-    def _forget_stale(self) -> None:
-        self.filter = None
-        if self.selection and all(self.selection.units.dataset is not d.dataset for d in self.shelf.detectors):
-            self.selection = None
 
-    def listed(self, view: View) -> Outcomes:
-        """The alerts and misses that pass the filter."""
-        outcomes = outcomes_of(view)
-        keeps = self.filter.keeps(view, outcomes.unit) if self.filter else None
-        if keeps is None:
-            self.filter = None
-        return outcomes if keeps is None else outcomes[keeps]
-
-    def select(self, view: View, unit: int | None) -> None:
-        self.selection, self.list_page = None, None
-        if unit is not None and 0 <= unit < len(view.units):
-            stay = int(anchors(view, np.array([unit]))[0]) if view.dataset.has_stays else None
-            self.selection = Selection(view.units, unit, stay)
-
-    def selected(self, view: View) -> int | None:
-        chosen = self.selection
-        if chosen is None or chosen.units.dataset is not view.dataset:
-            return None
-        return (
-            chosen.unit
-            if chosen.units is view.units
-            else unit_of(view, int(chosen.units.agent[chosen.unit]), chosen.stay)
-        )
-
-    def origins(self, *, with_folders: bool) -> list[Origin]:
-        shelf, origins = self.shelf, []
-        flag = shelf.labels_flag if with_folders else tuple(Path(part).name for part in shelf.labels_flag)
-        setup = f"numosim-eval simulate demo --agents {demo.AGENTS} --anomalous {demo.ANOMALOUS}\n" * shelf.is_demo
-        for entry in (entry for entry in shelf.entries if entry.detectors):
-            source, made_by = entry.source, ""
-            path = str(source.path) if with_folders and not (source.is_copy or shelf.is_demo) else source.name
-            if entry.baseline:
-                made_by, setup = setup + shlex.join(["numosim-eval", "baseline", entry.baseline, *flag, "-o", path]), ""
-            origins.append(Origin(source, entry.options, entry.detectors, () if entry.alone else flag, path, made_by))
-        return origins
+def _load(project: Project, contents: Contents, entries: Sequence[Entry], progress: Progress) -> None:
+    progress("Opening the dataset")
+    project.loader.labels(contents)
+    for entry in entries:
+        progress(f"Opening {entry.name}")
+        project.problem(entry, contents)

@@ -84,10 +84,10 @@ def _only(kept: Array, anomalous: Array) -> Array:
 @memo()
 def scored_by(scores: Scores) -> Kept | None:
     """The units that a detector scores; None if that is all of them."""
+    if not scores.is_partial:
+        return None
     units = scores.judged_units
     mask = ~np.isnan(scores.at(units.level))
-    if mask.all() and not isinstance(units, Points):
-        return None
     return Kept(units, mask, scores.cache.below[-1] if scores.cache.root else None)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from numosim_eval.evaluation.curves import FINE, ap_by_prevalence, curves_of, operating_point
 from numosim_eval.evaluation.view import View
-from numosim_eval.figures.style import BLUE, GREY, INK, MUTED, ORANGE, Figure, axis, figure, listed, literal, percent
+from numosim_eval.figures.style import GREY, INK, ORANGE, Figure, axis, figure, line_of, listed, literal, percent
 from numosim_eval.release import BENCHMARK_SHARE
 
 UNIT_RANGE = [-0.015, 1.015]
@@ -18,12 +18,12 @@ def _lines(focus: View, views: Sequence[View], points: Callable[[View], Trace], 
         {
             "name": literal(view.name, 28),
             "mode": "lines",
-            "line": ({"color": BLUE, "width": 3} if view is focus else MUTED[position % len(MUTED)]) | line,
+            "line": line_of(view.detector.colour) | {"width": 3.5 if view is focus else 1.4} | line,
             "legendrank": 1 if view is focus else 2,
             "hovertemplate": hover,
             **points(view),
         }
-        for position, view in enumerate(views)
+        for view in views
     ]
     return sorted(traces, key=lambda trace: -trace["legendrank"])  # the focused line goes on top
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from numosim_eval.evaluation.comparison import Model
+from numosim_eval.model.detector import HUES
 
 # Figures are plain dicts in plotly's schema: building graph objects would cost more than a drag can spare.
 Figure = dict[str, Any]
@@ -16,15 +17,14 @@ INK, GREY, FAINT = "#1B2733", "#66727F", "#E6EAEE"
 LAND, SEA = "#F7F6F2", "#D6E6F0"
 KIND_COLOURS = (BLUE, ORANGE, PURPLE)
 KIND_SYMBOLS = ("circle", "triangle-up", "x")
-MUTED = [
-    {"color": colour, "dash": dash, "width": 1.6}
-    for turn in range(3)
-    for colour, dash in zip(
-        ("#8A96A3", "#D4B06A", "#7DB8A6", "#C495B4", "#8FB8D8"),
-        np.roll(["solid", "dash", "dashdot", "longdash", "dot"], turn).tolist(),
-        strict=True,
-    )
-]
+# From Okabe and Ito's colours and Paul Tol's. Baselines take theirs from the quieter end.
+DETECTOR_COLOURS = (BLUE, "#D55E00", GREEN, "#AA4499", "#332288", ORANGE, "#CC79A7", "#56B4E9", "#999933", "#777777")
+DASHES = ("solid", "7px,3px", "2px,2px", "8px,2px,2px,2px", "13px,4px")
+
+
+def line_of(colour: int) -> dict[str, Any]:
+    dash, hue = divmod(colour, HUES)
+    return {"color": DETECTOR_COLOURS[hue], "dash": DASHES[dash % len(DASHES)]}
 
 
 def number(value: float | None) -> str:

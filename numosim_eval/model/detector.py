@@ -76,6 +76,11 @@ class Scores:
         has_labels = self.dataset.has_stays or self.units.level in self.dataset.levels
         return self.units if has_labels else units_of(self.dataset, "agent")
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether its units could be a test set."""
+        return isinstance(self.units, Points) or self.receipt.unscored_normal + self.receipt.unscored_anomalous > 0
+
     def units_at(self, level: str) -> Units:
         return self.units if level == self.units.level else units_of(self.dataset, level)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -94,14 +93,15 @@ class Contents:
         versions = (re.fullmatch(rf"{re.escape(wanted)} \(version (\d+)\)", name) for name in names)
         return f"{wanted} (version {max((int(found[1]) for found in versions if found), default=1) + 1})"
 
-    def free_colour(self, id: int = 0, wanted: int | None = None) -> int:
-        """One of its own, in a hue that the fewest shown detectors have. `wanted` stays if it is such a one."""
-        others = [entry for entry in self.detectors if entry.id != id]
-        taken = {entry.colour for entry in others}
-        shown = Counter(entry.colour % HUES for entry in others if not entry.hidden)
-        colours: Iterable[int] = range(HUES * (len(others) + 1))
-        candidates = colours if wanted is None else [wanted, *colours]
-        return min((colour for colour in candidates if colour not in taken), key=lambda colour: shown[colour % HUES])
+    def free_colour(self, entry: Entry, *, keep: bool = False) -> int:
+        """One of its own, in a hue that the fewest shown detectors have. With `keep`, its present one if that is such."""
+        others = [other for other in self.detectors if other.id != entry.id]
+        taken = {other.colour for other in others}
+        shown = Counter(other.colour % HUES for other in others if not other.hidden)
+        hues = range(HUES)[::-1] if entry.is_baseline else range(HUES)
+        colours = [dash * HUES + hue for dash in range(len(others) + 1) for hue in hues]
+        free = (colour for colour in ([entry.colour] if keep else []) + colours if colour not in taken)
+        return min(free, key=lambda colour: shown[colour % HUES])
 
     def records(self) -> Records:
         own = {name: value for name, value in vars(self).items() if name not in _COLLECTIONS}

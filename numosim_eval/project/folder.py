@@ -20,7 +20,7 @@ from numosim_eval.errors import InputError
 from numosim_eval.files import draft_in, publish
 from numosim_eval.project.catalogue import FILE_NAME, Catalogue, damaged, unwritable
 from numosim_eval.project.contents import Contents, File
-from numosim_eval.project.store import Place, Store
+from numosim_eval.project.store import Place, Store, Upload
 from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import check_size, damage_reported
@@ -97,7 +97,7 @@ class FolderStore(Store):
     def save_place(self, place: Place) -> None:
         self.catalogue.save_place(place)
 
-    def keep(self, source: Source) -> File:
+    def _keep_source(self, source: Source) -> File:
         source.require_unchanged()
         if source.frame is not None or not source.path.is_file():
             return self._keep(source.name, lambda draft: _write_table(source, draft), ".parquet")
@@ -113,8 +113,8 @@ class FolderStore(Store):
 
         return self._keep(source.name, copy, source.saved_as)
 
-    def keep_bytes(self, name: str, data: bytes) -> File:
-        return self._keep(name, lambda draft: draft.write_bytes(data))
+    def _keep_upload(self, upload: Upload) -> File:
+        return self._keep(upload.name, lambda draft: draft.write_bytes(upload.data), upload.saved_as)
 
     def _keep(self, name: str, write: Callable[[Path], object], saved_as: str = "") -> File:
         with self._writing():

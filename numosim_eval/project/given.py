@@ -9,6 +9,7 @@ from typing import Any
 
 from numosim_eval.errors import InputError, option
 from numosim_eval.project.contents import File
+from numosim_eval.project.store import Upload
 from numosim_eval.reading.names import role_of
 from numosim_eval.reading.scores import detector_name
 from numosim_eval.reading.source import Source
@@ -17,7 +18,7 @@ from numosim_eval.reading.source import Source
 @dataclass(frozen=True)
 class Given:
     title: str  # the name for its detectors
-    source: Source | File  # a File if the project has its copy already
+    source: Source | Upload | File  # a File if the project has its copy already
 
 
 def given_scores(scores: Any, name: str | None = None) -> list[Given]:

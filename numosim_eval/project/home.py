@@ -95,6 +95,8 @@ def delete(project: Path) -> None:
         shutil.rmtree(project / name, ignore_errors=True)
     with suppress(OSError):
         project.rmdir()
+    if last_opened() == project_id(project):
+        _note("last", "")
 
 
 def size_on_disk(project: Path) -> int:
@@ -109,14 +111,16 @@ def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project"
 
 
-def remember_source(project: Path | None, file: File, source: Source | File) -> None:
+def remember_source(project: Path | None, file: File, source: object) -> None:
     if project and isinstance(source, Source) and source.frame is None:
-        _note(f"source-{key_of(str(project), file.key)}", [str(source.path.absolute()), source.opened_as[1:]])
+        with suppress(OSError):
+            stamp = (source.opened_as or source.stamp())[1:]
+            _note(f"source-{key_of(str(project), file.name, file.key)}", [str(source.path.absolute()), stamp])
 
 
-def changed_source(project: Path, file: File) -> Path | None:
-    """The path that a file was copied from, if it has been written to since."""
+def source_of(project: Path, file: File) -> tuple[Path, bool] | None:
+    """The path that a file was copied from, and whether it has been written to since."""
     with suppress(OSError, TypeError, ValueError):
-        path, stamp = _noted(f"source-{key_of(str(project), file.key)}")
-        return Path(path) if list(Source.of(path).stamp()[1:]) != stamp else None
+        path, stamp = _noted(f"source-{key_of(str(project), file.name, file.key)}")
+        return Path(path), list(Source.of(path).stamp()[1:]) != stamp
     return None

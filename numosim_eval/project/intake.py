@@ -143,7 +143,7 @@ class Intake:
                 name = f"{entry.title}: {column}" if len(reading.columns) > 1 else entry.title
                 known[column] = id = contents.new_id()
                 own = replace(entry, id=id, column=column, is_baseline=scores.is_baseline)
-                contents.entries[id] = replace(own, name=contents.free_name(name), colour=contents.free_colour())
+                contents.entries[id] = replace(own, name=contents.free_name(name), colour=contents.free_colour(own))
             elif entry.group:
                 contents.update(known[column], group=entry.group)
         return [known[column] for column in reading.columns]

@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+import pyarrow as pa
 
 from numosim_eval.cache import Values, key_of
 from numosim_eval.errors import InputError
@@ -22,6 +23,7 @@ from numosim_eval.reading.layouts import Parts
 from numosim_eval.reading.scores import read_scores
 from numosim_eval.reading.table import Table
 
+PREVIEW_ROWS = 6
 BESIDE_THE_LABELS = ("places", "training", "uninjected", "people")  # no number depends on these
 
 
@@ -72,6 +74,11 @@ class Loader:
     def table(self, file: File) -> Table:
         self.store.verify(file)
         return read_table(self.store.source(file))
+
+    @memo(keep=64)
+    def preview(self, file: File) -> pa.Table:
+        head = self.table(file).head
+        return head.take(list(range(min(PREVIEW_ROWS, len(head)))))  # a copy: a slice would hold the whole file
 
     def parts(self, contents: Contents) -> Parts:
         return {role: self.store.source(file) for role, file in contents.parts.items() if role != POPULATION}

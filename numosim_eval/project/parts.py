@@ -7,6 +7,7 @@ from numosim_eval.model.dataset import PARTS, Dataset
 from numosim_eval.project.contents import Contents, File
 from numosim_eval.project.intake import Progress
 from numosim_eval.project.loading import BESIDE_THE_LABELS, Loader
+from numosim_eval.project.store import Upload
 from numosim_eval.reading.datasets import check_part
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.source import Source
@@ -16,20 +17,24 @@ class OtherDatasetError(InputError):
     """Labels that are not those of the project's dataset."""
 
 
-class PartTakenError(InputError):
-    """A part whose role another file fills."""
+class PartError(InputError):
+    """A refusal or a question about one part."""
+
+    def __init__(self, role: str, error: InputError) -> None:
+        super().__init__(error.text, error.choices)
+        self.role = role
 
 
 def take_parts(
     loader: Loader,
     name: str,
-    parts: Mapping[str, Source | File],
+    parts: Mapping[str, Source | Upload | File],
     options: ReadOptions,
     progress: Progress,
     *,
     check: bool,
     replacing: bool,
-) -> list[InputError]:
+) -> list[PartError]:
     """A refusal of the labels is raised, and the other parts are kept for when they come."""
     store, draft, errors = loader.store, loader.store.contents().copy(), []
     known = dict(draft.parts)
@@ -37,7 +42,7 @@ def take_parts(
     try:
         for role, given in parts.items():
             progress(f"Copying {given.name}")
-            files[role] = given if isinstance(given, File) else store.keep(given)
+            files[role] = store.keep(given)
         loader.trim(draft)
         new = {role: file for role, file in files.items() if role not in known or known[role].key != file.key}
         labelling = {role: new.pop(role) for role in list(new) if role not in BESIDE_THE_LABELS}
@@ -59,13 +64,13 @@ def take_parts(
             try:
                 if role in known and known[role] != file and not replacing:
                     question = f"{file.name} would replace {known[role].name}, which gives {PARTS[role]}."
-                    raise PartTakenError(question, [Choice("Replace it", "replacing")])
+                    raise InputError(question, [Choice("Replace it", "replacing")])
                 if check:
                     dataset = loader.labels(draft)
                     check_part(role, store.source(file), dataset if isinstance(dataset, Dataset) else None, options)
                 draft.parts[role] = file
             except InputError as error:
-                errors.append(error)
+                errors.append(PartError(role, error))
                 if known.get(role) == file:
                     del draft.parts[role]
         _commit(loader, draft, known)

@@ -1,7 +1,7 @@
 """`Project`: the one way in for Python, the command line and the dashboard."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -22,9 +22,9 @@ from numosim_eval.project.given import Given, given_scores
 from numosim_eval.project.handles import ProjectDetector
 from numosim_eval.project.intake import Intake, Progress
 from numosim_eval.project.loading import Loader
-from numosim_eval.project.parts import take_parts
-from numosim_eval.project.store import Store
-from numosim_eval.reading.layouts import Parts, given_parts
+from numosim_eval.project.parts import PartError, take_parts
+from numosim_eval.project.store import Store, Upload
+from numosim_eval.reading.layouts import given_parts
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.source import Source
 
@@ -39,6 +39,15 @@ def quietly(step: str) -> None:
 class Added:
     detectors: list[ProjectDetector] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
+    kept_aside: list[InputError] = field(default_factory=list)  # those of the errors whose file waits for an answer
+
+    @property
+    def refusals(self) -> list[InputError]:
+        return [error for error in self.errors if error not in self.kept_aside]
+
+    @property
+    def first_id(self) -> int:
+        return self.detectors[0].id if self.detectors else 0
 
 
 class Project:
@@ -131,9 +140,9 @@ class Project:
             raise InputError(f"{self.name} has no detector '{getattr(named, 'name', named)}'. It has: {names}.")
         return found
 
-    def problem(self, entry: Entry) -> InputError | None:
+    def problem(self, entry: Entry, contents: Contents | None = None) -> InputError | None:
         """The question or refusal that keeps a file aside, or a detector from being read."""
-        contents = self.contents
+        contents = contents or self.contents
 
         def read_again() -> None:
             [reading] = Intake(self.loader, contents.copy()).read([entry])
@@ -175,7 +184,7 @@ class Project:
         for given in files:
             progress(f"Copying {given.title}")
             try:
-                file = given.source if isinstance(given.source, File) else self.store.keep(given.source)
+                file = self.store.keep(given.source)
             except InputError as error:
                 added.errors.append(error)
                 continue
@@ -192,6 +201,7 @@ class Project:
         try:
             readings = intake.read(entries)
             added.errors += [reading.problem for reading in readings if reading.problem]
+            added.kept_aside = [reading.problem for reading in readings if reading.problem and reading.is_table]
             used = {column for reading in readings for column in reading.entry.options.column}
             unused = set(options.column if options else ()) - used - set(answers)
             if unused and any(reading.columns for reading in readings):
@@ -223,13 +233,13 @@ class Project:
     def add_parts(
         self,
         name: str,
-        parts: Parts | dict[str, File],
+        parts: Mapping[str, Source | Upload | File],
         options: ReadOptions,
         progress: Progress = quietly,
         *,
         check: bool = True,
         replacing: bool = False,
-    ) -> list[InputError]:
+    ) -> list[PartError]:
         """Give the project a dataset, or more of its parts. Gives the refusals of parts other than the labels."""
         before = self.contents
         errors = take_parts(self.loader, name, parts, options, progress, check=check, replacing=replacing)
@@ -264,7 +274,7 @@ class Project:
         with self.store.changing() as contents:
             for entry in (self.entry(detector, contents) for detector in detectors):
                 appears = entry.hidden and not hidden
-                colour = contents.free_colour(entry.id, entry.colour) if appears else entry.colour
+                colour = contents.free_colour(entry, keep=True) if appears else entry.colour
                 contents.update(entry.id, hidden=hidden, colour=colour)
 
     def remove(self, detector: Named) -> None:
@@ -277,7 +287,7 @@ class Project:
         with self.store.changing() as contents:
             named_so = [entry for entry in contents.entries.values() if entry.removed and entry.name == detector]
             entry = named_so[-1] if named_so else self.entry(detector, contents)
-            name, colour = contents.free_name(entry.name, entry.id), contents.free_colour(entry.id, entry.colour)
+            name, colour = contents.free_name(entry.name, entry.id), contents.free_colour(entry, keep=True)
             contents.update(entry.id, removed=False, name=name, colour=colour)
 
     def purge(self, ids: Iterable[int] | None = None) -> None:

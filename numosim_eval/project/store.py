@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from numosim_eval.cache import Cache, key_of
@@ -16,6 +17,18 @@ from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.source import Source
 
 Place = dict[str, list[str]]  # where the user was in the dashboard, as a URL's query
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A file that is nowhere on disk."""
+
+    name: str
+    data: bytes
+    saved_as: str = ""
+
+    def identity(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
 
 
 class Store:
@@ -48,28 +61,33 @@ class Store:
     def save_place(self, place: Place) -> None:
         self._place = place
 
-    def keep(self, source: Source) -> File:
+    def keep(self, source: Source | Upload | File) -> File:
+        if isinstance(source, File):
+            return source
+        return self._keep_upload(source) if isinstance(source, Upload) else self._keep_source(source)
+
+    def _keep_source(self, source: Source) -> File:
         source.require_unchanged()
         key = key_of(str(source.path.absolute()), source.stamp()) if source.frame is None else secrets.token_hex(16)
         self._sources[key] = source.detached()
         return File(source.name, key)
 
-    def keep_bytes(self, name: str, data: bytes) -> File:
+    def _keep_upload(self, upload: Upload) -> File:
         with self._lock:
             if self._scratch is None:
                 self._scratch = Path(tempfile.mkdtemp(prefix="numosim-eval-"))
                 self._finalizer = weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
-            key = hashlib.sha256(data).hexdigest()
+            key = upload.identity()
             if key not in self._sources:
-                (self._scratch / key).write_bytes(data)
-                self._sources[key] = Source(name, self._scratch / key)
-        return File(name, key)
+                (self._scratch / key).write_bytes(upload.data)
+                self._sources[key] = Source(upload.name, self._scratch / key, saved_as=upload.saved_as)
+        return File(upload.name, key, saved_as=upload.saved_as)
 
     def source(self, file: File) -> Source:
         if self.base and file.key not in self._sources:
             return self.base.source(file)
         source = self._sources[file.key]
-        return source if source.name == file.name else Source(file.name, source.path, source.frame)
+        return source if source.name == file.name else replace(source, name=file.name)
 
     def verify(self, file: File) -> None:
         """Before a file is read."""

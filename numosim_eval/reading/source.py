@@ -51,6 +51,10 @@ class Source:
         if now != self.opened_as:
             raise InputError(f"{self.name} has changed since it was opened. Open it again.")
 
+    def identity(self) -> str:
+        """Equal for the same content; for a folder, for the same path."""
+        return self.digest() if self.path.is_file() else str(self.path.absolute())
+
     @memo()
     def digest(self) -> str:
         """The SHA-256 of a file."""

@@ -1,14 +1,14 @@
 """Evaluate: drop a score file, move the sliders, and read the numbers and curves."""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
 from numosim_eval.dashboard import session
 from numosim_eval.dashboard.components import bound, chart, panel, show
 from numosim_eval.dashboard.controls import controls
-from numosim_eval.dashboard.intake import draw_intake, nothing_to_show, reading
+from numosim_eval.dashboard.intake import draw_intake, is_newcomer, view_or_end
+from numosim_eval.dashboard.questions import correcting
 from numosim_eval.evaluation.curves import LIVE
 from numosim_eval.evaluation.intervals import why_no_interval
 from numosim_eval.evaluation.result import looks_reversed, remarks
@@ -23,14 +23,15 @@ workspace = session.current()
 
 
 def log_toggle() -> None:
-    bound(st.toggle, "Log false-positive axis", "log", workspace.log_axis, partial(setattr, workspace, "log_axis"))
+    is_log = bool(workspace.get("log"))
+    bound(st.toggle, "Log false-positive axis", "log", is_log, lambda on: workspace.set(log="1" if on else None))
 
 
 def offer_flip(view: View) -> None:
-    entry = next(entry for entry in workspace.shelf.entries if view.detector in entry.detectors)
     if st.button("AUCROC is under 0.4: flip the scores", size="small"):
+        entry = workspace.project.entry(view.detector)
         flipped = replace(entry.options, lower_is_anomalous=not entry.options.lower_is_anomalous)
-        workspace.load(reading(replace(entry, options=flipped)))
+        workspace.run(correcting(workspace.project, entry, flipped))
         st.rerun()
 
 
@@ -48,7 +49,7 @@ def live_part() -> None:
         if (reason := why_no_interval(view)) and not view.undefined_because:
             notes.append(f"No intervals: {reason}.")
         if apart := len(workspace.shown) - len(views):
-            notes.append(f"Not drawn: {apart} with other labels or no {view.level} scores.")
+            notes.append(f"Not drawn: {apart} with other labels or units.")
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="remarks"):
             show("notes", notes)
             if looks_reversed(view):
@@ -59,16 +60,16 @@ def live_part() -> None:
                 show("empty", "No curves", f"{view.undefined_because.capitalize()}.")
             else:
                 chart(pr_figure(view, views, 430, detail=LIVE), "precision-recall", download=True)
-                chart(roc_figure(view, views, 430, log=workspace.log_axis, detail=LIVE), "roc", download=True)
+                chart(roc_figure(view, views, 430, log=bool(workspace.get("log")), detail=LIVE), "roc", download=True)
             if len(view.population.stops) > 1 and not view.undefined_because:
                 chart(prevalence_figure(view, views), "ap-against-prevalence", download=True)
             panel(html("levels", levels_sheet(view), WHY_PREVALENCE), "levels")
     session.await_intervals([view], ready)
+    session.keep_place("address in the fragment")
 
 
-st.html("<h1 class='ne-lead'>See how well your detector finds mobility anomalies, and where it goes wrong.</h1>")
-if workspace.view():
-    draw_intake(workspace)
-    live_part()
-else:
-    nothing_to_show(workspace, "AP, AUCROC and the curves will appear here.")
+if is_newcomer(workspace):
+    st.html("<h1 class='ne-lead'>See how well your detector finds mobility anomalies, and where it goes wrong.</h1>")
+view_or_end(workspace, "AP, AUCROC and the curves will appear here.")
+draw_intake(workspace)
+live_part()

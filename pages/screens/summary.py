@@ -6,8 +6,8 @@ from numosim_eval.basemap import CREDIT
 from numosim_eval.dashboard import session
 from numosim_eval.dashboard.components import show
 from numosim_eval.dashboard.controls import budget_slider, draw_sliders
-from numosim_eval.dashboard.intake import nothing_to_show
-from numosim_eval.dashboard.sharing import report_button
+from numosim_eval.dashboard.downloads import report_button
+from numosim_eval.dashboard.intake import view_or_end
 from numosim_eval.evaluation.comparison import leaderboard
 from numosim_eval.explanation.geography import bounds_of
 from numosim_eval.explanation.marks import MOST_MARKS, marks_of
@@ -18,15 +18,12 @@ from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of
 HEIGHT = 400
 
 workspace = session.current()
-view = workspace.view("agent")
-if view is None:
-    nothing_to_show(workspace, "This page will tell the result in plain words, for a projector.")
-    st.stop()
-models = leaderboard(view.peers(workspace.shown), workspace.groups)
+view = view_or_end(workspace, "This page will tell the result in plain words, for a projector.", "agent")
+models = leaderboard(view.peers(workspace.shown))
 compared = runs_compared(view, models)
 ready = workspace.resampler.request(compared)
 summary = summary_of(view, models)
-turn, kind = divmod(workspace.story, len(STORY_HEADINGS))
+turn, kind = divmod(workspace.get_id("story"), len(STORY_HEADINGS))
 
 with st.container(key="summary", gap="small"):
     show("text", summary.headline, "ne-headline")
@@ -39,7 +36,7 @@ with st.container(key="summary", gap="small"):
         with st.container(), st.spinner("Finding a story"):
             story = story_of(view, list(STORY_HEADINGS)[kind], turn)
             show("story", story)
-        st.button("Next story", on_click=setattr, args=[workspace, "story", workspace.story + 1])
+        st.button("Next story", on_click=workspace.set, kwargs={"story": workspace.get_id("story") + 1})
     outcomes, notes = outcomes_of(view), [summary.caveat]
     with right:
         if bounds := bounds_of(view.dataset):
@@ -48,8 +45,8 @@ with st.container(key="summary", gap="small"):
                 marks,
                 bounds,
                 story.case,
-                size=(session.page_width() * 4 // 9, HEIGHT),
-                streets=workspace.streets,
+                size=(500, HEIGHT),
+                streets=False,
                 routine=False,
             )
             st.pydeck_chart(deck, height=HEIGHT, key="summary map", alt="Map of people caught, false alarms and missed")

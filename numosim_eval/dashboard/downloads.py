@@ -1,0 +1,30 @@
+"""Buttons whose file is made when they are pressed."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from numosim_eval.dashboard.workspace import Workspace
+from numosim_eval.evaluation.view import View
+from numosim_eval.report.document import report_html
+
+
+def download_button(
+    workspace: Workspace, label: str, make: Callable[[], bytes | str], name: str, **options: Any
+) -> None:
+    def made() -> bytes | str:
+        try:
+            return make()
+        except Exception as error:  # Streamlit would only say that it failed
+            workspace.report(error)
+            raise
+
+    st.download_button(label, made, name, on_click="ignore", **{"icon": ":material/download:", **options})
+
+
+def report_button(workspace: Workspace, view: View) -> None:
+    make = partial(report_html, workspace.project, view, view.peers(workspace.shown))
+    hint = "One HTML file that opens without a network. At full size it takes some seconds."
+    download_button(workspace, "Report", make, "report.html", help=hint)

@@ -1,0 +1,121 @@
+"""What a project asks about its files, and what each answer does."""
+
+from contextlib import suppress
+from functools import partial
+
+from numosim_eval.dashboard.drops import Drops
+from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
+from numosim_eval.errors import Choice, InputError
+from numosim_eval.memo import memo
+from numosim_eval.model.dataset import Dataset
+from numosim_eval.project import home
+from numosim_eval.project.agent_lists import agents_kept
+from numosim_eval.project.contents import Entry, File
+from numosim_eval.project.given import Given
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.project import Project
+from numosim_eval.reading.datasets import AgentList, open_dataset
+from numosim_eval.reading.names import sounds_like_score
+from numosim_eval.reading.options import ReadOptions
+from numosim_eval.reading.roles import NoScoresError
+from numosim_eval.reading.scores import NoLabelsError
+from numosim_eval.reading.source import Source
+
+
+def correcting(project: Project, entry: Entry, options: ReadOptions, *, accept: bool = False) -> Work:
+    def work(progress: Progress) -> Outcome:
+        progress(f"Reading {entry.file.name} again")
+        try:
+            first = project.correct(entry, accept=accept, **vars(options))[0]
+        except InputError:
+            if project.problem(project.entry(entry)):  # it is asked under the drop zone
+                return Outcome()
+            raise
+        leaves_out = options.unscored == "drop" and (entry.options.unscored != "drop" or not entry.column)
+        return Outcome(focus=first.id, test_set=first.id if leaves_out else 0)
+
+    return work
+
+
+def removing(project: Project, entry: Entry) -> Work:
+    def work(progress: Progress) -> Outcome:
+        project.remove(entry)
+        undo = button("Undo", lambda progress: project.restore(entry))
+        return Outcome(notices=[Notice(f"{entry.name} was removed.", (undo,), is_problem=False)])
+
+    return work
+
+
+def question_about(
+    drops: Drops, project: Project, entry: Entry, problem: InputError, dataset: Dataset | None
+) -> Notice:
+    def again(choice: Choice) -> Work:
+        is_accepted = choice.option == "accept"
+        options = entry.options if is_accepted else entry.options.answered(choice.options)
+        return correcting(project, entry, options, accept=is_accepted)
+
+    contents, notice = project.contents, Notice.of(problem, again)
+    text, answers = notice.text, list(notice.answers)
+    if not entry.column and _could_be_labels(project, entry.file):
+        uses = [button("Use this file as the labels", partial(drops.use_as_part, "labels", entry))]
+        if dataset:
+            with suppress(InputError):
+                agents_kept(dataset, project.loader, entry.file)
+                uses.append(button("Use its agents as the test set", partial(_as_test_set, project, entry, dataset)))
+        answers = [*uses, *answers]
+        text = f"{entry.file.name} holds no scores. What is it for?" if isinstance(problem, NoScoresError) else text
+    elif isinstance(problem, NoLabelsError):
+        text = (
+            f"{entry.file.name} has no labels of its own, and is kept until it has some. "
+            "Drop its dataset's files or a file of labels here, or open their folder."
+        )
+        for other in {each.file.key: each for each in contents.detectors}.values():
+            answers.append(button(f"Use the labels in {other.file.name}", partial(drops.use_as_part, "labels", other)))
+    if "labels" in contents.parts and not entry.column and not isinstance(problem, NoScoresError):
+        answers.append(button("Open it in a project of its own", partial(drops.give_own_project, [entry])))
+    answers.append(button("Remove this file", removing(project, entry)))
+    return Notice(text, tuple(answers), key=f"file {entry.id}")
+
+
+@memo(keep=64)
+def _could_be_labels(project: Project, file: File) -> bool:
+    """Whatever the command line would read as labels, unless that would take a file of scores for a list of agents."""
+    try:
+        names = project.loader.table(file).names
+        labels = open_dataset(file.name, {"labels": project.store.source(file)}, ReadOptions())
+    except InputError as error:
+        return bool(error.choices)
+    if not isinstance(labels, AgentList):
+        return True
+    return labels.ids.dtype.kind == "i" if names == ["score"] else not any(map(sounds_like_score, names))
+
+
+def _as_test_set(project: Project, entry: Entry, dataset: Dataset, progress: Progress) -> Outcome:
+    id = project.add_agent_list(entry.file, dataset)
+    project.purge([entry.id])
+    return Outcome(test_set=id)
+
+
+def newer_versions(project: Project) -> list[Notice]:
+    """One for each path that has been written to since the last detector that was read from it."""
+    latest = {}
+    for entry in project.contents.entries.values():
+        if project.folder and (noted := home.source_of(project.folder, entry.file)):
+            latest[noted[0]] = entry, noted[1]
+    return [
+        _newer_version(project, e, Source.of(path))
+        for path, (e, changed) in latest.items()
+        if changed and not e.removed
+    ]
+
+
+def _newer_version(project: Project, entry: Entry, source: Source) -> Notice:
+    def ignore(progress: Progress) -> None:
+        home.remember_source(project.folder, entry.file, source)
+
+    def add(progress: Progress) -> Outcome:
+        added = project.add_files([Given(entry.title, source)], entry.options, entry.group, progress)
+        return Outcome(focus=added.first_id, notices=[*map(Notice.of, added.refusals)])
+
+    answers = (button("Add the new version", add), button("Not this time", ignore))
+    return Notice(f"{source.name} has changed since {entry.name} was read from it.", answers, False, f"new {entry.id}")

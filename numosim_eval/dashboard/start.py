@@ -1,0 +1,95 @@
+"""The project that the server starts on. It is prepared once, however many tabs are waiting for it."""
+
+from dataclasses import dataclass, field
+
+from numosim_eval.dashboard.launch import Launch
+from numosim_eval.dashboard.projects import SAVED, SHARED
+from numosim_eval.errors import InputError
+from numosim_eval.memo import memo
+from numosim_eval.project import demo, home
+from numosim_eval.project.given import given_scores
+from numosim_eval.project.intake import Progress
+from numosim_eval.project.project import Project
+from numosim_eval.reading.scores import detector_name
+from numosim_eval.reading.source import Source
+
+_listeners: list[Progress] = []
+
+
+@dataclass
+class Start:
+    id: str
+    project: Project | None = None
+    errors: list[InputError] = field(default_factory=list)  # for the first tab
+
+
+def started(is_private: bool, progress: Progress) -> Start:
+    _listeners.append(progress)
+    try:
+        return _started(Launch.current, is_private)
+    finally:
+        _listeners.remove(progress)
+
+
+def _progress(step: str) -> None:
+    for listener in list(_listeners):
+        listener(step)
+
+
+@memo()
+def _started(launch: Launch, is_private: bool) -> Start:
+    if not (launch.project or launch.scores or launch.dataset[1]):
+        return _last_project() if is_private else _shared_demo()
+    id, project = _saved_project(launch) if is_private else (SHARED, Project(launch.project))
+    start = Start(id, project)
+    try:
+        if launch.dataset[1]:
+            start.errors += project.add_parts(*launch.dataset, launch.options, _progress)
+        added = project.add_files(given_scores(list(launch.scores)) if launch.scores else [], progress=_progress)
+        start.errors += added.refusals
+        wanted = [detector.id for detector in added.detectors] + [project.entry(name).id for name in launch.detectors]
+        if wanted:
+            start.project = project if is_private else project.fork()
+            _show_only(start.project, wanted, with_baselines=not launch.detectors)
+    except InputError as error:
+        start.errors.append(error)
+    return start
+
+
+def _last_project() -> Start:
+    id = home.last_opened() or home.DEMO
+    try:
+        return Start(id, SAVED.open(id, _progress))
+    except InputError:  # the tab that opens it says why
+        return Start(id)
+
+
+def _shared_demo() -> Start:
+    project = Project()
+    demo.fill_demo(project, _progress)
+    return Start(SHARED, project)
+
+
+def _saved_project(launch: Launch) -> tuple[str, Project]:
+    name, parts = launch.dataset
+    if launch.project:
+        return SAVED.at(launch.project, create=True)
+    if "labels" in parts:
+        return SAVED.for_dataset(name, parts["labels"].identity(), _progress)
+    first = Source.of(launch.scores[0]) if launch.scores else next(iter(parts.values()))
+    for id, contents in SAVED.listing().items():  # files that label themselves have no dataset to be found by
+        if not contents.parts and any(entry.file.name == first.name for entry in contents.entries.values()):
+            return id, SAVED.open(id, _progress)
+    return SAVED.new(detector_name(first.name))
+
+
+def _show_only(project: Project, wanted: list[int], *, with_baselines: bool) -> None:
+    older = [e for e in project.contents.detectors if e.id not in wanted and not (e.is_baseline and with_baselines)]
+    project.set_hidden(older, True)
+    project.set_hidden(wanted, False)
+    place = project.store.place()
+    if place.get("detector") != [str(wanted[0])]:
+        place = {name: values for name, values in place.items() if name != "threshold"}
+    if place.get("test") in [[str(entry.id)] for entry in older]:
+        del place["test"]
+    project.store.save_place(place | {"detector": [str(wanted[0])]})
