@@ -94,7 +94,7 @@ class Contents:
         return f"{wanted} (version {max((int(found[1]) for found in versions if found), default=1) + 1})"
 
     def free_colour(self, entry: Entry, *, keep: bool = False) -> int:
-        """One of its own, in a hue that the fewest shown detectors have. With `keep`, its present one if that is such."""
+        """One of its own, in a hue that the fewest shown detectors have. With `keep`, its own if that will do."""
         others = [other for other in self.detectors if other.id != entry.id]
         taken = {other.colour for other in others}
         shown = Counter(other.colour % HUES for other in others if not other.hidden)

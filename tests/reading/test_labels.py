@@ -1,6 +1,5 @@
 """The three sources of labels, and what a dataset's other files add."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
