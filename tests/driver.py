@@ -21,9 +21,9 @@ FLAGS = [
     "--disable-background-networking",
 ]
 SETTLED = """() => {
-    const state = document.querySelector('.ne-sliders')?.state;
+    const { state, held } = document.querySelector('.ne-sliders') ?? {};
     return document.querySelector('[data-test-script-state="notRunning"] :is(.ne-dataset, .st-key-intake)')
-        && !document.querySelector('.ne-progress') && !state?.sent && !state?.waiting;
+        && !document.querySelector('.ne-progress') && !state?.sent && (held || !state?.waiting);
 }"""
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from numosim_eval.basemap import ASSETS
-from numosim_eval.figures.markup import html
+from numosim_eval.figures.markup import html, script
 from numosim_eval.figures.style import Figure
 
 
@@ -31,7 +31,7 @@ def mount(name: str, key: str, data: Any, on_message: Callable[[Any], object] | 
         if on_message and (message := st.session_state[key]["message"]):
             on_message(message["value"])
 
-    component = st.components.v2.component(name, js=asset(f"components/{name}.js"), isolate_styles=False)
+    component = st.components.v2.component(name, js=script(name), isolate_styles=False)
     return component(key=key, data=data, on_message_change=deliver).message
 
 

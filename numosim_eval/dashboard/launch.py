@@ -4,6 +4,7 @@ import ipaddress
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -49,7 +50,8 @@ class Launch:
         if not is_loopback(host):  # visitors come by a name that we cannot know
             flags.append("--server.allowedHosts=*")
         sys.argv = ["streamlit", "run", str(SITE / "app.py"), *flags]
-        cli.main()
+        with suppress(KeyboardInterrupt):
+            cli.main()
 
     def is_private(self, address: str | None) -> bool:
         """Whether the only visitors are on this machine, so that any path may be opened and work is saved."""

@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 from streamlit import runtime
 
 from numosim_eval.basemap import ASSETS
-from numosim_eval.dashboard import tabs
+from numosim_eval.dashboard import reels, tabs
 from numosim_eval.dashboard.background import release_memory
 from numosim_eval.dashboard.launch import Launch
 from numosim_eval.dashboard.start import started
@@ -29,6 +29,7 @@ SWEEP_SECONDS = 15
 PLOTLY = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 ROUTES = [
     Route("/plotly.min.js", lambda request: FileResponse(PLOTLY)),
+    Route(reels.ROUTE, reels.serve),
     Mount("/assets", StaticFiles(directory=ASSETS)),
 ]
 

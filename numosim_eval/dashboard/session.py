@@ -51,12 +51,11 @@ def go(page: str, **place: Any) -> None:
     st.switch_page(f"pages/screens/{page}.py")
 
 
-def keep_place(key: str = "address") -> None:
-    """Last in a script or a fragment: puts the place in the URL and in the project."""
+def keep_place() -> None:
+    """Puts the place in the URL and in the project."""
     workspace, page = current(), st.session_state["page"]
     workspace.save_place(page)
-    with st.container(key=f"hidden {key}"):
-        mount("address", key, {"key": st.session_state["tab"], "query": workspace.query, "page": page})
+    mount("address", "address", {"key": st.session_state["tab"], "query": workspace.query, "page": page})
 
 
 def watch() -> None:

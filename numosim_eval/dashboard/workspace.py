@@ -12,6 +12,7 @@ from numosim_eval.dashboard.drops import Drops
 from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
 from numosim_eval.dashboard.projects import SAVED, SHARED, Projects, VisitorProjects
 from numosim_eval.dashboard.questions import newer_versions, question_about
+from numosim_eval.dashboard.reels import Reels
 from numosim_eval.dashboard.start import started
 from numosim_eval.errors import InputError
 from numosim_eval.evaluation.test_sets import TestSet
@@ -48,6 +49,7 @@ class Workspace:
         self.notices: list[Notice] = []
         self.worker = Worker()
         self.resampler = Resampler(self.report)
+        self.reels = Reels()
         self._loaded: Contents | None = None
         self._saved: Place = {}
 
@@ -288,7 +290,7 @@ class Workspace:
         self.resampler.pause(abandon=True)
         if isinstance(self.projects, VisitorProjects):
             self.projects.close()
-        self.opened, self.notices = None, []
+        self.opened, self.notices, self.reels = None, [], Reels()
 
 
 def _nearest(detector: Detector, level: str) -> str:

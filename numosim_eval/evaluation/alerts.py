@@ -7,25 +7,34 @@ from numosim_eval.evaluation.population import Sample
 from numosim_eval.evaluation.ranking import Ranking
 from numosim_eval.memo import memo
 
+LEADERS = 10_000
+
 
 def alerts_of(ranking: Ranking, sample: Sample, budget: int) -> Array:
     """A hash of each unit's key orders those that tie."""
-    enough = max(10_000, 10 ** len(str(budget)))  # so that a drag of the budget only slices one list
-    return _leaders(ranking, sample, min(enough, ranking.table(sample).scored))[:budget]
+    return _leaders(ranking, sample, _enough(ranking, sample, budget))[:budget]
 
 
-@memo(keep=4)
 def cut_off(ranking: Ranking, sample: Sample, budget: int) -> float:
     """The score of the last alert; NaN with none."""
-
-    def last_score() -> float:
-        scores = ranking.scores[_contenders(ranking, sample, budget)]
-        return float(np.partition(scores, len(scores) - budget)[len(scores) - budget])
-
     if not budget:
         return np.nan
-    is_default = sample.draw is None and budget == ranking.table(sample).positives
-    return ranking.cache.value("cut-off", last_score) if is_default else last_score()
+    length = max(_enough(ranking, sample, budget), _enough(ranking, sample, 10 * LEADERS))  # the slider's last stop
+    return float(_best_scores(ranking, sample, length)[budget - 1])
+
+
+def _enough(ranking: Ranking, sample: Sample, budget: int) -> int:
+    """So that a drag of the budget only slices one list."""
+    return min(max(LEADERS, 10 ** len(str(max(budget - 1, 0)))), ranking.table(sample).scored)
+
+
+@memo(keep=2)
+def _best_scores(ranking: Ranking, sample: Sample, length: int) -> Array:
+    def best() -> Array:
+        keys = -ranking.scores[_contenders(ranking, sample, length)]
+        return -np.sort(np.partition(keys, length - 1)[:length])
+
+    return best() if sample.draw else ranking.cache.value(f"best {length}", best)
 
 
 @memo(keep=4)

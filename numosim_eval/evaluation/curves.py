@@ -20,13 +20,16 @@ class Curves:
     precision: Array
     false_positive_rate: Array  # two for each recall: just before and just after its threshold
     true_positive_rate: Array
+    steps: Array  # the threshold of each recall after the first, as a position in the rank table
 
 
 @memo()
 def curves_of(table: RankTable, most: int) -> Curves:
     steps = np.flatnonzero(table.gained)
     if len(steps) > most:  # even in recall, and closer at the start, where precision moves most
-        wanted = np.union1d(np.linspace(1, table.positives, most - 40), np.geomspace(1, table.positives, 40))
+        wanted = np.union1d(
+            np.linspace(1, table.positives, most - most // 4), np.geomspace(1, table.positives, most // 4)
+        )
         steps = np.unique(np.searchsorted(table.hits, np.round(wanted)))
     hits = table.hits[steps]
     normal = np.stack([table.above[steps], table.through[steps]], axis=1).ravel()
@@ -36,7 +39,13 @@ def curves_of(table: RankTable, most: int) -> Curves:
         table.precision[np.append(steps[0], steps)],
         np.concatenate([[0], normal / table.negatives, [1]]),
         np.concatenate([[0], anomalous / table.positives, [1]]),
+        steps,
     )
+
+
+def cut_offs(view: View, steps: Array) -> tuple[Array, Array]:
+    """The score, in the file's own direction, and the number of alerts at some thresholds."""
+    return view.as_in_file(-view.ranking.thresholds[steps]), (view.counts.hits + view.counts.through)[steps]
 
 
 def operating_point(view: View) -> tuple[float, float, float]:

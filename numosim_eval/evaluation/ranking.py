@@ -95,7 +95,7 @@ class Ranking:
 
     def reweighted(self, whole: Sample, share: float) -> RankTable:
         """The table with normal agents weighted so that anomalous agents are this share of all."""
-        table, part = self.table(whole), self._of_anomalous_agents(whole)
+        table, part = self.table(whole), self.of_anomalous_agents(whole)
         weight = normal_weight(whole, share)
         return RankTable(
             table.hits,
@@ -104,7 +104,7 @@ class Ranking:
         )
 
     @memo(keep=1)
-    def _of_anomalous_agents(self, whole: Sample) -> RankTable:
+    def of_anomalous_agents(self, whole: Sample) -> RankTable:
         def counted() -> dict[str, Array]:
             units, _ = self.units.by_agent().expand(np.flatnonzero(whole.population.kinds[1]))
             return asdict(self.table_of(units[whole.holds(units)]))

@@ -30,10 +30,8 @@ class Top:
 
     @classmethod
     def of(cls, view: View) -> "Top":
-        k, hits, positives = view.budget, view.hits, int(view.counts.positives)
-        shares = (hits / whole if whole else None for whole in (k, positives, (k + positives) / 2))
-        precision, recall, f1 = shares
-        return cls(k, hits, precision, recall, f1, _defined(view.cut_off))
+        precision, recall, f1 = view.rates
+        return cls(view.budget, view.hits, precision, recall, f1, _defined(view.cut_off))
 
 
 @dataclass(frozen=True)
@@ -92,6 +90,8 @@ def result_of(view: View, *, ci: bool = False, tops: Sequence[int] = (), wording
         notes.append(f"No interval: {reason}.")
     elif ci:
         intervals = {f"{name}_ci": percentiles(values) for name, values in resampled(view).items()}
+    if view.budget < view.k:
+        notes.append(f"It scores only {view.budget:,} {view.level}s, fewer than the budget of {view.k:,}.")
     if looks_reversed(view):
         notes.append(_flip_advice(view, wording))
     return Result(
@@ -144,8 +144,6 @@ def remarks(view: View) -> list[str]:
             f"AP, AUCROC and chance are reweighted to a prevalence of {share:.6g}. "
             "Counts, hits, precision, recall and F1 are of the real units, unweighted."
         )
-    if view.budget < view.k:
-        notes.append(f"It scores only {view.budget:,} {units}, so it has fewer alerts than the budget of {view.k:,}.")
     normal, anomalous = view.counts.unscored
     if normal or anomalous:
         notes.append(f"Unscored {units} rank last: {normal:,} normal, {anomalous:,} anomalous.")

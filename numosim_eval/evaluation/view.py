@@ -1,5 +1,6 @@
 """A detector under one choice of settings: the single path to the numbers for pages, report and command line."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -144,6 +145,12 @@ class View:
         return float(self.counts.hits_in_top(self.budget))
 
     @property
+    def rates(self) -> tuple[float | None, ...]:
+        """Precision, recall and F1 at the cut-off."""
+        alerts, hits, positives = self.budget, self.hits, int(self.counts.positives)
+        return tuple(hits / whole if whole else None for whole in (alerts, positives, (alerts + positives) / 2))
+
+    @property
     def cut_off(self) -> float:
         """The last alert's score, in the file's own direction; NaN with no alerts."""
         return float(self.as_in_file(cut_off(self.ranking, self.sample, self.budget)))
@@ -172,7 +179,12 @@ class View:
         """Under other settings. A threshold is one level's score, so it stays behind when the level changes."""
         if changes.get("level", self.level) != self.level or changes.get("top"):
             changes = {"threshold": None, **changes}
-        return View(self.detector, replace(self.settings, **changes), self.test_set, self.beside)
+        settings = replace(self.settings, **changes)
+        if changes.keys() - {"top", "threshold"}:
+            return View(self.detector, settings, self.test_set, self.beside)
+        view = copy.copy(self)  # the same counts, cut elsewhere
+        view.settings = settings
+        return view
 
     def peers(self, detectors: Sequence[Detector]) -> list["View"]:
         """Those of the detectors that can be ranked beside this one: same units, same labels."""

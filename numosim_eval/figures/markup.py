@@ -9,6 +9,7 @@ import jinja2
 import pyarrow as pa
 from markupsafe import Markup
 
+from numosim_eval.basemap import ASSETS
 from numosim_eval.figures.tables import Sheet
 from numosim_eval.writing import csv_bytes
 
@@ -44,6 +45,14 @@ def macros() -> dict[str, Any]:
 def html(part: str, *arguments: Any, **options: Any) -> Markup:
     """One macro of the templates in parts/."""
     return macros()[part](*arguments, **options)
+
+
+@functools.cache
+def script(name: str) -> str:
+    """A component's JavaScript, after the files of components/shared that its first line says it uses."""
+    own = (ASSETS / "components" / f"{name}.js").read_text(encoding="utf-8")
+    uses = own.partition("\n")[0].removeprefix("// Uses:").split() if own.startswith("// Uses:") else []
+    return "".join(script(f"shared/{each}") for each in uses) + own
 
 
 def _lines(sheet: Sheet) -> list[list[str]]:

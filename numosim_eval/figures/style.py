@@ -80,6 +80,13 @@ def listed(values: Any, decimals: int = 5) -> list[Any]:
     return [value if math.isfinite(value) else None for value in rounded.tolist()]
 
 
+def significant(values: Any, digits: int = 4) -> list[float]:
+    """For JSON: short, however small. The values are shares."""
+    shares = np.asarray(values, float)
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.maximum(shares, 1e-12))))
+    return (np.round(shares * scale) / scale).tolist()
+
+
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     title_options = {"text": title, "standoff": 8, "font": {"size": 13, "color": GREY}}
     return {"title": title_options, "gridcolor": FAINT, "zeroline": False, "linecolor": FAINT, **options}

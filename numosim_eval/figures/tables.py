@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, difference, leaderboard
 from numosim_eval.evaluation.intervals import why_no_interval
+from numosim_eval.evaluation.result import MaxF1
 from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.breakdown import Breakdown
 from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, KINDS, MISSED
-from numosim_eval.figures.style import amount, counted, mean_text, number, percent, score_text, span, write
+from numosim_eval.figures.style import amount, mean_text, number, percent, score_text, span, write
 from numosim_eval.model.units import LEVELS
 from numosim_eval.reading.table import shorten
 
@@ -42,22 +43,28 @@ class Tile:
     caption: str
 
 
-def tiles(view: View) -> list[Tile]:
-    model, table = Model(view.name, [view]), view.table
+def _aside(view: View, metric: str, pending: str) -> str:
+    if view.undefined_because or (pending and why_no_interval(view)):
+        return ""
+    interval = Model(view.name, [view]).interval(metric)
+    return f"95%: {span(metric, interval)}" if interval else pending
 
-    def interval(metric: str) -> str:
-        if why_no_interval(view):
-            return ""
-        return f"95%: {span(metric, model.interval(metric)) or '…'}"
 
+def metric_tiles(view: View, pending: str) -> list[Tile]:
+    table, undefined = view.table, view.undefined_because
     recipe = f"Benchmark recipe {number(table.ap_trapezoid)} · chance {number(view.prevalence)}"
-    of_all = f"of {counted(int(table.positives), f'anomalous {view.level}')}"
-    expected = ", averaged over ties" * (view.hits != round(view.hits))
     return [
-        Tile("AP", number(table.ap), interval("ap"), view.undefined_because or recipe),
-        Tile("AUCROC", number(table.aucroc), interval("aucroc"), view.undefined_because or "Chance 0.500"),
-        Tile(f"Caught in the top {view.k:,}", amount(view.hits), interval("hits"), of_all + expected),
+        Tile("AP", number(table.ap), _aside(view, "ap", pending), undefined or recipe),
+        Tile("AUCROC", number(table.aucroc), _aside(view, "aucroc", pending), undefined or "Chance 0.500"),
     ]
+
+
+def hits_tile(view: View, pending: str) -> Tile:
+    hits, (precision, recall, f1) = view.hits, view.rates
+    label = f"Caught in the top {view.k:,}" if view.budget == view.k else f"Caught by its only {view.budget:,} alerts"
+    label += "" if hits == round(hits) else ", averaged over ties"
+    caption = f"Precision {number(precision)} · recall {number(recall)} · F1 {number(f1)}"
+    return Tile(label, amount(hits), _aside(view, "hits", pending), caption)
 
 
 def levels_sheet(view: View) -> Sheet:
@@ -65,7 +72,7 @@ def levels_sheet(view: View) -> Sheet:
     levels = [level for level in LEVELS if level in (*view.dataset.levels, *view.scores.levels)]
     for level in levels:
         if reason := view.scores.why_not(level):
-            rows.append([Cell(level), Cell(f"unavailable: {reason}", span=6)])
+            rows.append([Cell(level), Cell(f"unavailable: {reason}", span=7)])
             continue
         other = view.at(level=level)
         table, unscored = other.table, sum(other.unscored)
@@ -74,10 +81,14 @@ def levels_sheet(view: View) -> Sheet:
             Cell(f"{int(table.positives):,}"),
         ]
         metrics = [Cell(number(value)) for value in (table.ap, table.ap_trapezoid, other.prevalence, table.aucroc)]
+        best = MaxF1.of(other)
+        metrics.append(Cell(number(best.f1 if best else None), f"top {best.k:,}" if best else ""))
         reason = other.undefined_because
-        rows.append([Cell(level), *sizes, *([Cell(f"undefined: {reason}", span=4)] if reason else metrics)])
+        rows.append([Cell(level), *sizes, *([Cell(f"undefined: {reason}", span=5)] if reason else metrics)])
     return Sheet(
-        ["Level", "Units", "Anomalous", "AP", "Recipe's AP", "Chance", "AUCROC"], rows, levels.index(view.level)
+        ["Level", "Units", "Anomalous", "AP", "Recipe's AP", "Chance", "AUCROC", "Best F1"],
+        rows,
+        levels.index(view.level),
     )
 
 

@@ -53,7 +53,7 @@ def report_html(
         version=__version__,
         summary=summary_of(people, people_models),
         stories=[story_of(people, kind) for kind in STORY_HEADINGS],
-        tiles=tables.tiles(view),
+        tiles=[*tables.metric_tiles(view, ""), tables.hits_tile(view, "")],
         remarks=remarks(view),
         leaderboard=tables.leaderboard_sheet(models, model),
         no_interval=why_no_interval(view),

@@ -5,7 +5,7 @@ import streamlit as st
 from numosim_eval.basemap import CREDIT
 from numosim_eval.dashboard import session
 from numosim_eval.dashboard.components import show
-from numosim_eval.dashboard.controls import budget_slider, draw_sliders
+from numosim_eval.dashboard.controls import draw_sliders
 from numosim_eval.dashboard.downloads import report_button
 from numosim_eval.dashboard.intake import view_or_end
 from numosim_eval.evaluation.comparison import leaderboard
@@ -13,6 +13,7 @@ from numosim_eval.explanation.geography import bounds_of
 from numosim_eval.explanation.marks import MOST_MARKS, marks_of
 from numosim_eval.explanation.outcomes import outcomes_of
 from numosim_eval.figures.decks import marks_deck
+from numosim_eval.figures.sliders import budget_slider
 from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of, summary_of
 
 HEIGHT = 400

@@ -1,0 +1,65 @@
+// A plotly chart that updates in place, so that it neither blinks nor loses its zoom.
+const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+
+function plotlyReady() {
+  return (window.plotlyLoaded ??= window.Plotly ? Promise.resolve() : new Promise((onload) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: "/plotly.min.js", onload }));
+  }));
+}
+
+function saveAsSvg(plot, filename) {
+  const { layout: forPaper, width } = plot.layout.meta;
+  const data = plot.data.map((trace) => ({ ...trace, ...trace.meta }));
+  Plotly.downloadImage({ data, layout: { ...plot.layout, ...forPaper } }, { format: "svg", filename, width, height: 440 });
+}
+
+// Where only points move within fixed axes, redrawing just the traces that moved is several times quicker.
+async function paint(root, plot) {
+  await plotlyReady();
+  const figure = plot.pending;
+  if (!figure || !plot.room || (plot.data && !plot.onScreen)) return; // it is drawn when it scrolls into view
+  plot.pending = null;
+  const { data: traces, layout } = figure;
+  const look = JSON.stringify([layout, traces.map(({ x, y, customdata, hovertemplate, ...rest }) => rest)]);
+  const moved = traces.flatMap((trace, index) => (trace === plot.drawn?.[index] ? [] : [index]));
+  const onlyPointsMoved = look === plot.look && layout.uirevision;
+  [plot.look, plot.drawn] = [look, traces];
+  if (onlyPointsMoved) {
+    const data = moved.map((index) => traces[index]).map(({ x, y, customdata = null, hovertemplate }) => ({ x, y, customdata, hovertemplate }));
+    if (moved.length) Plotly.animate(plot, { data, traces: moved }, AT_ONCE).catch(() => {}); // it rejects if overtaken
+    return;
+  }
+  const sized = { ...structuredClone(layout), width: plot.room, height: root.clientHeight }; // plotly writes into what it is given
+  await Plotly.react(plot, traces.map((trace) => ({ ...trace })), sized, { displayModeBar: false, showTips: false });
+  plot.removeAllListeners("plotly_click");
+  plot.on("plotly_click", ({ points: [point] }) => point.customdata && plot.onPick?.(point.customdata));
+}
+
+function drawChart(root, figure, { download, onPick }) {
+  if (!root.firstChild) root.innerHTML = '<div></div><button title="Download as SVG">SVG</button>';
+  const [plot, button] = root.children;
+  root.style.height = `${figure.layout.height}px`;
+  button.hidden = !download;
+  button.onclick = () => saveAsSvg(plot, download);
+  Object.assign(plot, { pending: figure, onPick });
+  plot.observers ??= [
+    new IntersectionObserver((entries) => {
+      plot.onScreen = entries.at(-1).isIntersecting;
+      paint(root, plot);
+    }),
+    new ResizeObserver(() => {
+      plot.room = root.clientWidth;
+      const size = { width: plot.room, height: root.clientHeight };
+      if (plot.layout && plot.room && (plot.layout.width !== size.width || plot.layout.height !== size.height)) Plotly.relayout(plot, size);
+      paint(root, plot);
+    }),
+  ].map((observer) => (observer.observe(root), observer));
+  paint(root, plot);
+}
+
+function closeCharts(parent) {
+  for (const plot of parent.querySelectorAll(".ne-chart > div")) {
+    plot.observers.forEach((observer) => observer.disconnect());
+    window.Plotly?.purge(plot);
+  }
+}
