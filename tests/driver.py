@@ -28,16 +28,16 @@ SETTLED = """() => {
 
 
 @contextmanager
-def serve(*arguments, command=(COMMAND, "app"), port_flag="--port", cwd=None, env=None):
+def serve(*arguments, command=(COMMAND, "app"), port_flag="--port", cwd=None, env=None, port=0):
     """Gives the server's process, with its address as `url`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        port = port or probe.getsockname()[1]
     environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **(env or {})}
     line = [*command, *map(str, arguments), port_flag, str(port)]
     with subprocess.Popen(line, cwd=cwd, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
-            process.url = f"http://127.0.0.1:{port}"
+            process.port, process.url = port, f"http://127.0.0.1:{port}"
             for _ in range(1200):
                 assert process.poll() is None, "the server stopped"
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -113,6 +113,14 @@ class Visitor:
         self.page.locator(f".st-key-{key} input").fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         return self.settle()
+
+    def manage_project(self):
+        self.page.locator(".st-key-switcher [data-testid=stPopoverButton]").first.click()
+        return self.settle()
+
+    def listed(self, name):
+        """A detector's row in the open list."""
+        return self.page.locator(".ne-detectors tbody tr").filter(has=self.page.get_by_title(name, exact=True))
 
     def slider(self, setting):
         return self.page.locator(f".ne-{setting} input")

@@ -107,7 +107,7 @@ def test_every_figure_fits_plotlys_schema(runs):
     for figure in (
         curves.pr_figure(view, runs),
         curves.roc_figure(view, runs, log=True),
-        curves.prevalence_figure(view, runs),
+        curves.prevalence_figure(view, runs, [0.1], with_spread=True),
         errors.breakdown_figure(hours),
         errors.distribution_figure(distribution_of(view), 1.0, "staypoint"),
         flat_maps.choropleth_figure(regions.tally, regions.tally.factor.grid, 1),

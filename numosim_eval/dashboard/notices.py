@@ -12,11 +12,9 @@ from numosim_eval.figures.markup import html
 def draw_notices(workspace: Workspace, notices: Sequence[Notice], key: str) -> None:
     def respond(message: dict[str, Any]) -> None:
         """By key and label, never by position: the list may have changed since it was drawn."""
-        workspace.notices = [notice for notice in workspace.notices if notice.key != message["notice"]]
-        for answer in (each for notice in notices if notice.key == message["notice"] for each in notice.answers):
-            if answer.label == message["answer"]:
-                workspace.run(answer.work(str(message["typed"]).strip()))
-                return
+        for notice in notices:
+            if notice.key == message["notice"]:
+                workspace.answer_notice(notice, message["answer"], str(message["typed"]).strip())
 
     if notices:
         markup = html("notices", notices, [notice.key for notice in workspace.notices])

@@ -52,7 +52,7 @@ class SavedProjects(Projects):
     """Tabs on one project share one object, and so one copy in memory."""
 
     def __init__(self) -> None:
-        self._open: WeakValueDictionary[Path, Project] = WeakValueDictionary()
+        self._open: WeakValueDictionary[tuple[Path, str], Project] = WeakValueDictionary()
         self._catalogues: dict[Path, Catalogue] = {}
         self._lock = threading.RLock()
 
@@ -78,7 +78,7 @@ class SavedProjects(Projects):
         folder = folder.expanduser().resolve()
         checked = Project(folder) if create else Project.open(folder)
         home.remember_opened(folder)
-        return home.project_id(folder), self._open.setdefault(folder, checked)
+        return home.project_id(folder), self._open.setdefault((folder, checked.contents.made), checked)
 
     def new(self, name: str) -> tuple[str, Project]:
         name = self.free_name(name)
@@ -89,7 +89,6 @@ class SavedProjects(Projects):
     def delete(self, id: str) -> None:
         if folder := home.projects().get(id):
             home.delete(folder)
-            self._open.pop(folder, None)
             self._catalogues.pop(folder, None)
 
 

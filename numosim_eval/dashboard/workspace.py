@@ -125,6 +125,11 @@ class Workspace:
         kept = [old for old in self.notices if (old.is_problem or not notices) and old.text not in texts]
         self.notices = [*kept, *notices]
 
+    def answer_notice(self, notice: Notice, label: str, typed: str) -> None:
+        self.notices = [other for other in self.notices if other.key != notice.key]
+        if answer := next((answer for answer in notice.answers if answer.label == label), None):
+            self.run(answer.work(typed))
+
     def settle(self, waiting: Callable[[str], None]) -> None:
         """Wait for the work in hand, and for the project's files to be read."""
         while True:

@@ -57,7 +57,7 @@ def _lines(focus: View, views: Sequence[View], points: Callable[[View], Trace], 
             "line": line_of(first.detector.colour) | {"width": 3.5 if view is focus else 1.4} | line,
             "legendgroup": str(first.detector.id),
             "showlegend": view is first,
-            "legendrank": 1 if model == models[views.index(focus)] else 2,
+            "legendrank": 1 if model == (focus.detector.group or focus.name) else 2,
         }
         traces.append(look | points(view))
     return sorted(traces, key=lambda trace: trace["line"]["width"])  # the focused line goes on top

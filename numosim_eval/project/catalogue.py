@@ -83,19 +83,19 @@ class Catalogue:
 
     def _read(self, database: sqlite3.Connection) -> tuple[int, Contents]:
         """The same object until anyone commits a change."""
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
+        (stored_format,) = database.execute("PRAGMA user_version").fetchone()
+        if stored_format > FORMAT:
             raise InputError(
-                f"The project at {self.folder} was saved by a newer numosim-eval (format {version}; this one reads "
-                f"{FORMAT}), and was left as it is. Upgrade numosim-eval to open it."
+                f"The project at {self.folder} was saved by a newer numosim-eval (format {stored_format}), "
+                "and was left as it is. Upgrade numosim-eval to open it."
             )
         try:
             revision = int(_value(database, "revision"))
-            latest = self._latest
-            if latest is None or latest[0] != (self.path.stat().st_ino, revision):
+            latest, version = self._latest, (revision, _value(database, "project"))
+            if latest is None or latest[0] != version:
                 rows = database.execute("SELECT kind, key, value FROM records WHERE kind NOT IN ('revision', 'place')")
                 contents = Contents.of({(kind, key): json.loads(value) for kind, key, value in rows})
-                latest = self._latest = ((self.path.stat().st_ino, revision), contents)
+                latest = self._latest = (version, contents)
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise damaged(self.folder, f"a record cannot be read: {error}") from None
         return revision, latest[1]

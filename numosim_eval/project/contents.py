@@ -36,6 +36,7 @@ class Entry:
     group: str = ""
     colour: int = 0
     added: str = ""  # ISO, in UTC
+    accepted: bool = False  # the user has said that it belongs here
     is_baseline: bool = False
     hidden: bool = False
     removed: bool = False
@@ -54,6 +55,7 @@ class Contents:
 
     name: str = ""
     is_demo: bool = False
+    made: str = ""  # tells it from another project that once had its folder
     dataset_name: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)  # for the dataset's own files
     last_id: int = 0

@@ -9,6 +9,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -60,7 +61,7 @@ class FolderStore(Store):
         if self.catalogue.is_blank():  # new, or its making was cut short
             if any(self.files.glob("*")) and self.catalogue.is_blank():
                 raise damaged(folder, "its catalogue is empty")
-            self.catalogue.start(Contents(name=folder.name))
+            self.catalogue.start(Contents(name=folder.name, made=datetime.now(UTC).isoformat()))
         self.catalogue.check()
         # A cache that came with a copied project is never believed: the catalogue's inode is part of its name.
         self._cache_name = key_of(CACHE_FORMAT, __version__, self.catalogue.path.stat().st_ino)

@@ -95,11 +95,13 @@ class Intake:
             table = self.loader.table(entry.file)
         except InputError as problem:
             return Reading(entry, problem=problem, is_table=False)
-        entry = replace(entry, options=self._options(entry, table))
+        entry = replace(entry, options=self._options(entry, table), accepted=entry.accepted or self.accept)
         try:
+            if self.contents.is_demo and not (entry.column or entry.accepted):  # before any other question
+                lenient = replace(entry, options=replace(entry.options, unscored=entry.options.unscored or "last"))
+                first, *_ = self.loader.read(self.contents, lenient, table).values()
+                _require_demo_keys(first, self.loader.dataset(self.contents))
             columns = self.loader.read(self.contents, entry, table)
-            if self.contents.is_demo and not (entry.column or self.accept):
-                _require_demo_keys(next(iter(columns.values())), self.loader.dataset(self.contents))
         except InputError as problem:
             choices = list(problem.choices)
             if isinstance(problem, MismatchError) and POPULATION in self.contents.parts and entry.column == "":

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from driver import Visitor, chromium, serve
 from playwright.sync_api import expect
@@ -12,12 +14,19 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """The dashboard as it opens with no arguments."""
-    temporary = tmp_path_factory.mktemp("temporary")
-    with serve(env={"TMPDIR": str(temporary)}) as process:
-        process.temporary = temporary
+def running(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    with serve(env={"NUMOSIM_EVAL_HOME": str(home)}) as process:
+        process.home = home
         yield process
+
+
+@pytest.fixture
+def server(running):
+    """The dashboard as it opens for the first time, with no arguments."""
+    for folder in running.home.iterdir():
+        shutil.rmtree(folder, ignore_errors=True)
+    return running
 
 
 @pytest.fixture

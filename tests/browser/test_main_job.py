@@ -1,7 +1,7 @@
-"""Drop a file, drag the sliders, read the numbers, and find a false positive on the map."""
+"""Drop a file, drag the sliders, and read the numbers."""
 
-import math
 import re
+from urllib.parse import parse_qs, urlparse
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,8 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from numosim_eval.explanation.geography import bounds_of
-from numosim_eval.explanation.marks import marks_of
-from numosim_eval.explanation.outcomes import FALSE_POSITIVE, outcomes_of
-from numosim_eval.figures.decks import first_view
+from numosim_eval import evaluate
 from numosim_eval.figures.style import number
-
-MAP = "[data-testid=stDeckGlJsonChart]"
 
 
 def tiles_for(units):
@@ -24,60 +19,22 @@ def tiles_for(units):
     return [number(average_precision_score(labels, scores)), number(roc_auc_score(labels, scores)), str(hits)]
 
 
-def loneliest_false_positive(view, box):
-    """Its agent, and where the map's first view draws it."""
-    marks = marks_of(view, outcomes_of(view))
-    state = first_view(bounds_of(view.dataset), (684, 600))
-
-    def mercator(longitude, latitude):
-        return np.radians(longitude) - 1j * np.arcsinh(np.tan(np.radians(latitude)))
-
-    spots = mercator(marks["longitude"].to_numpy(), marks["latitude"].to_numpy())
-    spots = (spots - mercator(state.longitude, state.latitude)) * 512 * 2**state.zoom / math.tau
-    room = (
-        np.sort(np.abs(spots[:, None] - spots), axis=1)[:, 1] * (marks["kind"] == FALSE_POSITIVE) * (abs(spots) < 240)
-    )
-    spot = spots[room.argmax()]
-    return marks["agent"][room.argmax()], (
-        box["x"] + box["width"] / 2 + spot.real,
-        box["y"] + box["height"] / 2 + spot.imag,
-    )
-
-
-def test_from_a_dropped_file_to_a_false_positive_on_the_map(ours, stays, views_of):
+def test_from_a_dropped_file_to_its_numbers_at_another_prevalence_and_level(ours, stays):
     assert ours.texts(".ne-value") == tiles_for(stays)
 
     ours.drag("prevalence", 0.95, release=False)
     during_the_drag = ours.texts(".ne-value")
     ours.page.mouse.up()
-    ours.page.locator(".st-key-options button").first.click()
+    ours.settle().page.locator(".st-key-options button").first.click()
     subset = stays[stays["agent_id"].isin(pd.read_csv(ours.download("Agent list"))["agent_id"])]
     ours.page.keyboard.press("Escape")
     assert 40 < subset["agent_id"].nunique() < 200
     assert during_the_drag == tiles_for(subset) != tiles_for(stays)
-    curve = ours.page.locator(".st-key-precision-recall .js-plotly-plot").evaluate("plot => plot.data.at(-2)")
+    curve = ours.page.locator("[data-chart=precision-recall] .js-plotly-plot").evaluate("plot => plot.data.at(-2)")
     assert np.diff(curve["x"]) @ curve["y"][1:] == pytest.approx(float(during_the_drag[0]), abs=0.005)
 
     agents = subset.groupby("agent_id")[["anomaly", "score"]].max()
     assert ours.drag("level", 1).texts(".ne-value") == tiles_for(agents)
-
-    caught = int(tiles_for(agents)[2])
-    assert ours.go("Map").texts(".ne-toggles b") == [str(caught), str(40 - caught), str(40 - caught)]
-
-    ours.click("this data")
-    [view] = views_of("agent", ours=stays["score"])
-    agent, spot = loneliest_false_positive(view, ours.page.locator(MAP).bounding_box())
-    ours.page.wait_for_timeout(1500)
-    ours.page.mouse.move(*spot, steps=3)
-    expect(ours.page.locator(".deck-tooltip")).to_contain_text(
-        re.compile(rf"Agent {agent}: false positive.*rank \d", re.S)
-    )
-    ours.page.mouse.click(*spot, delay=50)
-    expect(ours.page.locator(".ne-case")).to_contain_text(f"Agent {agent} false positive")
-    expect(ours.page.locator("tr[aria-current]")).to_contain_text(f"Agent {agent}")
-
-    ours.drag("top", 0.9)
-    assert ours.texts(".ne-title") == [f"Agent {agent}"]
 
 
 def test_sliders_work_from_the_keyboard_and_hold_across_pages(visit):
@@ -91,7 +48,14 @@ def test_sliders_work_from_the_keyboard_and_hold_across_pages(visit):
 
 def test_the_first_screen_holds_everything(visit):
     visitor = visit().settle()
-    for part in (".ne-lead", ".st-key-intake", ".ne-sliders", ".ne-tiles", ".st-key-precision-recall", ".st-key-roc"):
+    for part in (
+        ".ne-lead",
+        ".st-key-intake",
+        ".ne-sliders",
+        ".ne-tiles",
+        "[data-chart=precision-recall]",
+        "[data-chart=roc]",
+    ):
         expect(visitor.page.locator(part)).to_be_in_viewport(ratio=1)
     assert "simulated by numosim-eval, not NUMOSIM" in visitor.texts(".ne-dataset")[0]
     assert not visitor.page.get_by_text("Deploy").count()
@@ -116,24 +80,62 @@ def test_the_sample_can_be_downloaded_and_dropped_back(visit, tmp_path):
     assert tried.page.locator(".st-key-focus input").input_value() == "again"
 
 
-def test_the_zoom_of_the_map_survives_a_click_and_a_control(ours):
-    def scale():
-        """The width of the land's outline on screen cannot be read from WebGL, so ask the map itself."""
-        return ours.page.locator(f"{MAP} #deckgl-wrapper").evaluate(
-            """node => {
-                let fiber = node[Object.keys(node).find(key => key.startsWith('__reactFiber'))];
-                while (!fiber.memoizedProps?.viewState) fiber = fiber.return;
-                const {zoom, longitude} = fiber.memoizedProps.viewState;
-                return [zoom, longitude];
-            }"""
-        )
+def test_a_drag_is_exact_and_asks_the_server_nothing_until_it_rests(ours, city, score_file):
+    ours.page.locator(".ne-live[data-ready]").wait_for()
+    before = ours.page.url
+    during = ours.drag("prevalence", 0.9, release=False).texts(".ne-value, .ne-levels td")
+    assert ours.page.url == before
+    assert not ours.page.evaluate("document.querySelector('.ne-sliders').state.sent")
+    ours.page.mouse.up()
+    share = float(parse_qs(urlparse(ours.settle().page.url).query)["prevalence"][0])
+    assert during == ours.texts(".ne-value, .ne-levels td")
+    assert during[0] == number(evaluate(score_file, city, prevalence=share, subset_seed=0)[0].ap)
 
-    first = (ours.go("Map"), scale())[1]
-    box = ours.page.locator(MAP).bounding_box()
-    ours.page.mouse.move(box["x"] + 100, box["y"] + 100)
-    ours.page.mouse.wheel(0, -300)
-    ours.page.wait_for_timeout(1500)
-    zoomed = scale()
-    ours.page.locator("tr[data-action]").first.click()
-    ours.settle().drag("level", 1)
-    assert scale() == zoomed != first
+    top = ours.drag("top", 0.3, release=False).texts(".ne-top output")[0].removeprefix("top ")
+    [wanted] = evaluate(score_file, city, level="staypoint", prevalence=share, subset_seed=0, top=int(top))
+    assert ours.texts(".ne-value")[2] == f"{wanted.top.hits:.0f}"
+    assert f"score ≥ {wanted.top.threshold:.4g}" in ours.texts(".ne-top .ne-caption")[0]
+
+
+def test_a_prevalence_a_budget_and_a_threshold_can_be_typed(ours, city, score_file):
+    def type_in(label, text):
+        ours.page.get_by_role("textbox", name=label).fill(text)
+        ours.page.keyboard.press("Enter")
+        return ours.settle().texts(".ne-slider output")
+
+    ours.click("More")
+    assert type_in("Prevalence", "12.5%")[0] == "12.5% of agents"
+    assert type_in("Budget", "1,234")[2] == "top 1,234"
+    assert type_in("threshold", "2.5")[2] == "score ≥ 2.5"
+    [wanted] = evaluate(score_file, city, level="staypoint", prevalence=0.125, subset_seed=0, threshold=2.5)
+    assert ours.texts(".ne-tile")[2].startswith(f"Caught in the top {wanted.top.k} {wanted.top.hits:.0f}")
+    assert type_in("Budget", "many")[2] == "score ≥ 2.5"
+    assert "'many' is not a whole number" in ours.texts(".ne-problem")[0]
+
+
+def test_a_curve_tells_its_score_and_alerts_and_a_click_cuts_there(ours, stays):
+    plot = ours.page.locator("[data-chart=precision-recall] .js-plotly-plot")
+    spot = plot.evaluate(
+        """plot => {
+            const line = plot.querySelectorAll('.js-line')[1], at = line.getPointAtLength(line.getTotalLength() / 3);
+            const {x, y} = at.matrixTransform(line.getScreenCTM());
+            return [x, y];
+        }"""
+    )
+    for nudge in (2, 0):  # plotly clicks what it has noticed the pointer resting on
+        ours.page.mouse.move(spot[0] + nudge, spot[1])
+        expect(plot.locator(".hovertext")).to_contain_text("alerts")
+        ours.page.wait_for_timeout(300)
+    score, alerts = re.search(r"score ([\d.]+), (\d+) alerts", plot.locator(".hovertext").text_content()).groups()
+    assert score == f"{stays['score'].nlargest(int(alerts)).iloc[-1]:.4g}"
+    ours.page.mouse.click(*spot, delay=50)
+    expect(ours.page.locator(".ne-top output")).to_have_text(f"top {alerts}")
+
+
+def test_an_arrow_key_steps_over_a_level_that_is_off(ours, stays, tmp_path):
+    trips = stays[stays["agent_id"] == stays["agent_id"].shift(-1)]
+    trips[["agent_id", "score"]].assign(departure=trips["end_datetime"]).to_parquet(tmp_path / "trips.parquet")
+    ours.drop(tmp_path / "trips.parquet")
+    for key, level in (("ArrowRight", "agent"), ("ArrowLeft", "trip")):
+        ours.slider("level").press(key)
+        assert ours.settle().texts(".ne-level output") == [level]

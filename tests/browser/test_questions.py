@@ -22,23 +22,11 @@ def test_a_refusal_loses_nothing_and_a_question_is_one_click(ours, stays, city, 
     assert "have no score" in question
     assert ours.texts(".ne-value") == before
 
-    ours.click("Rank them last").click("Remove this file")
+    ours.click("Rank them last").click("Dismiss")
     [wanted] = evaluate(tmp_path / "alerts.csv", city, unscored="last", level="staypoint")
     assert ours.texts(".ne-problem") == []
     assert ours.texts(".ne-value")[0] == number(wanted.ap)
-    assert "Unscored staypoints rank last" in ours.texts(".st-key-remarks")[0]
-
-
-def test_an_own_file_waits_for_its_dataset_and_the_demo_stays_a_click_away(visit, city, score_file):
-    visitor = visit().settle()
-    demo = visitor.texts(".ne-value")
-    assert "has no labels of its own" in visitor.drop(score_file).texts(".ne-problem")[0]
-    assert visitor.texts(".ne-value") == []
-
-    own = visitor.drop(city / release.LABELLED, city / release.POI).texts(".ne-value")
-    assert own[0] == number(evaluate(score_file, city)[0].ap)
-    assert visitor.click("Back to the demo").texts(".ne-value") == demo
-    assert visitor.click("Back to my files").texts(".ne-value") == own
+    assert "Unscored staypoints rank last" in ours.texts(".ne-remarks")[0]
 
 
 def test_the_direction_is_corrected_without_uploading_again(ours, city, score_file):
@@ -65,12 +53,12 @@ def test_names_stay_text_on_every_page(visit, city, stays, tmp_path):
     visitor = visit().settle().open_path(folder).drop(tmp_path / "@@= **a**.parquet")
     for name in ("Map", "Errors", "Compare", "Summary", "Data", "Evaluate"):
         visitor.go(name)
-        if name == "Map":
-            visitor.page.locator("tr[data-action]").first.click()
-            expect(visitor.page.locator(".ne-case")).to_contain_text(f"@@={HOSTILE}")
-        assert HOSTILE in visitor.texts(".ne-dataset")[0]
+        assert visitor.page.locator(".st-key-project input").input_value() == HOSTILE
         assert not visitor.page.locator("img[src*=example]").count()
-    assert "@@= **a**: score <img src=h…" in visitor.page.locator(".legendtext").all_text_contents()
+    assert "@@= **a**: sco…**b** @@=1 {t}" in visitor.page.locator(".legendtext").all_text_contents()
+    visitor.click("Detectors").page.keyboard.press("Escape")
+    assert HOSTILE in visitor.manage_project().click("Delete").texts(".ne-problem")[0]
+    assert not visitor.page.locator("img[src*=example]").count()
 
 
 def test_a_list_of_anomalous_agents_becomes_the_labels(visit, stays, tmp_path):

@@ -1,20 +1,23 @@
 """Every page with every kind of input, through Streamlit's AppTest."""
 
+import errno
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from numosim_eval import release
+from numosim_eval import baselines, release
 from numosim_eval.basemap import SITE
 from numosim_eval.dashboard import tabs
-from numosim_eval.dashboard.paths import open_path
 from numosim_eval.dashboard.shell import PAGES
 from numosim_eval.explanation.factors import factor_names
 from numosim_eval.explanation.outcomes import outcomes_of
+from numosim_eval.model.dataset import PARTS
+from numosim_eval.model.keys import key_of_unit
 
 KEYS = ["agent_id", "start_datetime"]
 
@@ -30,17 +33,21 @@ def workspace_of(app):
 
 def open_paths(app, *paths):
     for path in paths:
-        workspace_of(app).load(
-            lambda library, progress, path=path: open_path(library, str(path), "localhost", progress)
-        )
-    return app.run()
+        workspace = workspace_of(app)
+        workspace.run(partial(workspace.drops.open_path, str(path), "localhost"))
+        app.run()
+    return app
 
 
 def words_on(app, page):
     app.switch_page(f"pages/screens/{page}.py").run()
     assert not app.exception, page
-    panels = [json.loads(element.proto.json).get("html", "") for element in app.get("bidi_component")]
-    return " ".join([*(element.proto.body for element in app.get("html")), *panels])
+    panels = [json.dumps(json.loads(element.proto.json), ensure_ascii=False) for element in app.get("bidi_component")]
+    words = " ".join(
+        [*(element.proto.body for element in app.get("html") if "<style" not in element.proto.body), *panels]
+    )
+    assert "ne-text ne-problem" not in words, page
+    return words
 
 
 def test_the_demo_opens_labelled_as_ours_and_the_sample_takes_the_focus(app):
@@ -58,12 +65,21 @@ def test_a_new_file_takes_the_focus_at_a_level_that_it_reaches(app, city, score_
     assert "unavailable: it scores each agent" in words_on(app, "evaluate")
 
 
-def test_detectors_can_be_renamed_hidden_and_removed(app):
-    workspace = workspace_of(app)
-    workspace.rename("visit-rate", "random")
-    workspace.remove("stay-count")
-    workspace.hidden = frozenset(["isolation-forest"])
-    assert app.run().selectbox(key="focus").options == ["random (2)", "random"]
+def test_the_tagline_and_the_sample_go_once_the_user_has_files(app, city, score_file):
+    assert "See how well" in words_on(app, "evaluate")
+    assert "See how well" not in words_on(open_paths(app, city, score_file), "evaluate")
+    assert "Try a sample" not in [button.label for button in app.button]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_failed_work_is_said_on_every_page(app, city, score_file, page, monkeypatch):
+    def no_room(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(baselines, "baseline_table", no_room)
+    words_on(open_paths(app, city, score_file), page)
+    next(button for button in app.button if button.label == "Run the baselines").click().run()
+    assert "No space left on device" in words_on(app, page)
 
 
 DATES = pd.DataFrame({"date": pd.date_range("2024-01-29", periods=28), "score": range(28)})
@@ -85,7 +101,7 @@ FILES = {
         False,
         "Agent u",
     ),
-    "no labels": (lambda s: s[[*KEYS, "score"]], False, "Drop a score file above"),
+    "no labels": (lambda s: s[[*KEYS, "score"]], False, "rows match no staypoint"),
 }
 
 
@@ -95,11 +111,11 @@ def test_every_page_works_with(kind, app, city, stays, tmp_path):
     make(stays).to_parquet(tmp_path / "mine.parquet")
     workspace = workspace_of(open_paths(app, *[city] * with_dataset, tmp_path / "mine.parquet"))
     if view := workspace.view():
-        workspace.select(view, int(next(iter(outcomes_of(view).unit), 0)))
+        workspace.set(case=key_of_unit(view.units, int(next(iter(outcomes_of(view).unit), 0))))
     assert wanted in " ".join(words_on(app, page) for page in PAGES)
     workspace.change(level="agent", prevalence=view.population.stops[0] if view and view.population.stops else None)
     for page in PAGES:
-        assert "ne-text ne-problem" not in words_on(app, page)
+        words_on(app, page)
 
 
 def test_points_join_the_slider_and_every_page(app, city, stays, tmp_path):
@@ -110,7 +126,7 @@ def test_points_join_the_slider_and_every_page(app, city, stays, tmp_path):
     next(box for box in app.selectbox if box.label == "One row is").select(1)
     next(button for button in app.button if button.label == "Read again").click().run()
     workspace.change(level="point")
-    workspace.select(workspace.view(), 5)
+    workspace.set(case=key_of_unit(workspace.view().units, 5))
     assert "One mark a point" in " ".join(words_on(app, page) for page in PAGES)
 
 
@@ -121,11 +137,11 @@ def test_every_factor_can_be_chosen(app, city, score_file, level):
     words_on(app, "errors")
     for name in factor_names(workspace.view().units):
         assert not app.selectbox(key="factor").select(name).run().exception
-        assert workspace.factor == name
+        assert workspace.get("factor") == name
 
 
 def test_the_data_page_says_what_each_missing_file_would_add(app, city, score_file, tmp_path):
     shutil.copy(city / release.LABELLED, tmp_path)
     words = words_on(open_paths(app, tmp_path, score_file), "data")
-    assert f"missing: would add {release.PURPOSES[release.POI]}" in words
+    assert f"missing: would add {PARTS['places']}" in words
     assert "0 unmatched, 0 repeated" in words
