@@ -1,7 +1,7 @@
 """A page's way to its tab's workspace, and what keeps the browser in step with it."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -58,24 +58,23 @@ def keep_place() -> None:
     mount("address", "address", {"key": st.session_state["tab"], "query": workspace.query, "page": page})
 
 
-def watch() -> None:
-    """Draws the page again when a script, another tab or failed work has something new for it."""
-    drawn = [notice.key for notice in current().news()]
-    _rerun_when(lambda: current().is_stale() or drawn != [notice.key for notice in current().news()], WATCH_SECONDS)
-
-
 def await_intervals(views: Sequence[View], were_ready: bool) -> None:
-    """Last on a page: if it was drawn without intervals, draw it again once they are there."""
-    if not were_ready:
-        _rerun_when(lambda: current().resampler.request(views), 0.4)
+    """If a page was drawn without intervals, `watch` draws it again once they are there."""
+    current().awaited = [] if were_ready else list(views)
 
 
-def _rerun_when(is_due: Callable[[], bool], seconds: float) -> None:
-    checks = iter([False])  # not while the page itself is being drawn
+def watch() -> None:
+    """Draws the page again when a script, another tab or work in the background has something new for it."""
+    drawn, is_later = [notice.key for notice in current().news()], iter([False])
 
-    @st.fragment(run_every=seconds)
+    @st.fragment(run_every=0.4 if current().awaited else WATCH_SECONDS)
     def poll() -> None:
-        if next(checks, True) and is_due():
+        workspace = current()
+        if next(is_later, True) and (
+            workspace.is_stale()
+            or drawn != [notice.key for notice in workspace.news()]
+            or (workspace.awaited and workspace.resampler.request(workspace.awaited))
+        ):
             st.rerun()
 
     poll()

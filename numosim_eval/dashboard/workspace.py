@@ -49,6 +49,7 @@ class Workspace:
         self.notices: list[Notice] = []
         self.worker = Worker()
         self.resampler = Resampler(self.report)
+        self.awaited: list[View] = []  # on screen, but without their intervals
         self.reels = Reels()
         self._loaded: Contents | None = None
         self._saved: Place = {}
@@ -295,7 +296,7 @@ class Workspace:
         self.resampler.pause(abandon=True)
         if isinstance(self.projects, VisitorProjects):
             self.projects.close()
-        self.opened, self.notices, self.reels = None, [], Reels()
+        self.opened, self.notices, self.awaited, self.reels = None, [], [], Reels()
 
 
 def _nearest(detector: Detector, level: str) -> str:
