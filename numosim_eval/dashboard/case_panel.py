@@ -1,96 +1,40 @@
-"""Beside the map: the ranked list, the way through it, and the selected case."""
+"""The open case, beside the map: its facts, each detector's rank for it, its review and its timeline."""
 
-import numpy as np
-import streamlit as st
+from typing import TypedDict
 
-from numosim_eval.dashboard.components import panel, show
-from numosim_eval.dashboard.workspace import Workspace
-from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.case import Case, facts_of, missing_from, rank_of, unit_of
-from numosim_eval.explanation.marks import marks_of
-from numosim_eval.explanation.outcomes import Outcomes
+from numosim_eval.dashboard.map_place import MapPlace
+from numosim_eval.explanation.case import Case, missing_from
+from numosim_eval.explanation.facts import facts_of
+from numosim_eval.explanation.listing import Listing
+from numosim_eval.explanation.outcomes import rank_of
 from numosim_eval.figures.markup import html
-from numosim_eval.figures.tables import marks_sheet
-from numosim_eval.reading.values import by_value
-
-PAGE_ROWS = 50
-
-
-def draw_navigation(workspace: Workspace, view: View, listed: Outcomes, position: int | None) -> None:
-    def step(by: int) -> None:
-        # From the selection as it is now: quick clicks may outrun the redraw.
-        now = np.flatnonzero(listed.unit == workspace.selected(view))
-        workspace.select(view, int(listed.unit[np.clip(now[0] + by, 0, len(listed) - 1) if len(now) else 0]))
-
-    def search() -> None:
-        wanted, ids = by_value(st.session_state["search"]), view.dataset.ids
-        found = np.flatnonzero(ids == (wanted if ids.dtype.kind == "i" else str(wanted)))
-        theirs = listed.unit[np.isin(view.units.agent[listed.unit], found)]
-        unit = int(theirs[0]) if len(theirs) else unit_of(view, int(found[0])) if len(found) else None
-        if unit is not None:
-            workspace.select(view, unit)
-            st.session_state["search"] = ""
-        elif wanted is not None:
-            st.session_state["not found"] = f"No agent '{wanted}' has a {view.level} in this data."
-
-    with st.container(horizontal=True, wrap=False, gap="xsmall", vertical_alignment="center"):
-        if view.dataset.has_agents:
-            st.text_input(
-                "Find an agent",
-                key="search",
-                on_change=search,
-                placeholder="Agent id",
-                icon=":material/search:",
-                label_visibility="collapsed",
-            )
-        st.button(
-            "",
-            key="previous",
-            icon=":material/chevron_left:",
-            help="Previous",
-            on_click=step,
-            args=[-1],
-            disabled=not position,
-        )
-        st.button(
-            "",
-            key="next",
-            icon=":material/chevron_right:",
-            help="Next",
-            on_click=step,
-            args=[1],
-            disabled=not len(listed) or position == len(listed) - 1,
-        )
-        st.button(
-            "",
-            key="close",
-            icon=":material/close:",
-            help="Close the case",
-            on_click=workspace.select,
-            args=[view, None],
-            disabled=workspace.selected(view) is None,
-        )
-    if message := st.session_state.pop("not found", ""):
-        show("text", message, "ne-problem")
+from numosim_eval.figures.style import score_text
+from numosim_eval.figures.timeline import timeline_of
+from numosim_eval.project.contents import VERDICTS, Review
 
 
-def draw_case(workspace: Workspace, case: Case) -> None:
-    ranks = {peer.name: rank_of(peer, case.unit) for peer in case.view.peers(workspace.shown)}
-    words = {name: "none" if rank is None else f"{rank:,}" for name, rank in ranks.items()}
-    show("case", case.title, case.outcome, case.where, facts_of(case), words, missing_from(case))
+class CasePanel(TypedDict):
+    key: str
+    unit: int
+    note: str
+    card: str  # HTML, as are the rest
+    verdicts: str
+    timeline: str
 
 
-def draw_list(workspace: Workspace, view: View, listed: Outcomes, position: int | None, height: int) -> None:
-    page = workspace.list_page if workspace.list_page is not None else (position or 0) // PAGE_ROWS
-    page = min(page, max(len(listed) - 1, 0) // PAGE_ROWS)
-    first, last = page * PAGE_ROWS, min((page + 1) * PAGE_ROWS, len(listed))
-    selected = None if position is None else int(listed.unit[position])
-    sheet = marks_sheet(marks_of(view, listed[first:last]), selected, "Agent" if view.dataset.has_agents else "Row")
-
-    def click(action: str) -> None:
-        if action in ("earlier", "later"):
-            workspace.list_page = page + (1 if action == "later" else -1)
-        else:
-            workspace.select(view, int(action))
-
-    panel(html("ranked", sheet, first, last, len(listed)), "ranked", click, height=height)
+def case_panel(place: MapPlace, listing: Listing, case: Case) -> CasePanel:
+    view, unfolded = case.view, place.unfolded(listing)
+    peers = sorted(view.peers(place.workspace.shown), key=lambda peer: peer is not view)
+    ranks = {peer.name: f"{rank:,}" if (rank := rank_of(peer, case.unit)) else "none" for peer in peers}
+    neighbours = (listing.step(case.unit, by, unfolded) is not None for by in (-1, 1))
+    review = listing.scope.reviewed.get(case.unit, Review())
+    return CasePanel(
+        key=str(case.key),
+        unit=case.unit,
+        note=review.note,
+        card=str(
+            html("case_card", case, facts_of(case), score_text(case.score), ranks, missing_from(case), *neighbours)
+        ),
+        verdicts=str(html("verdicts", VERDICTS, review, len(place.unreviewed_repeats(listing, case.unit)))),
+        timeline=str(html("timeline", timeline_of(case, case.weeks))) if case.weeks else "",
+    )

@@ -14,7 +14,7 @@ from numosim_eval.explanation.outcomes import KINDS, outcomes_of
 from numosim_eval.memo import memo
 from numosim_eval.model.units import Units
 
-FEWEST = 5  # units of a kind, below which a group is too small to judge
+FEWEST = 5  # normal or anomalous units, below which a group is too small to judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,7 @@ class Breakdown:
 
 
 def tally_of(view: View, factor: Factor) -> Tally:
+    """One `bincount` fills a table of kinds by groups: with 7 groups, a miss (kind 2) in group 3 is cell 2 × 7 + 3."""
     outcomes, groups, sample = outcomes_of(view), len(factor.labels), view.sample
     by_kind = np.bincount(outcomes.kind * groups + factor.group[outcomes.unit], minlength=len(KINDS) * groups)
     if sample.draw and (bands := sample.bands) is not None:
@@ -79,6 +80,11 @@ def _sizes(population: Population, sample: Sample, factor: Factor) -> Array:
 
 @memo(keep=64)
 def _sizes_by_band(draw: Draw, units: Units, factor: Factor) -> Array:
+    """Units by band and group, so that a subset's sizes are a sum of rows.
+
+    Both fit a byte, so band 2 and group 5 count in cell 2 × 256 + 5. If bands 0 and 1 hold [4, 6] and [10, 30] units
+    of two groups, the subset of both holds [14, 36].
+    """
     band = draw.band(units)
 
     def sizes(block: slice) -> Array:
@@ -93,6 +99,11 @@ def breakdown_of(view: View, factor: Factor) -> Breakdown:
 
 @memo(keep=32)
 def _metrics(ranking: Ranking, sample: Sample, factor: Factor) -> Array:
+    """AP, chance and AUCROC by group, each from the group's own units.
+
+    Anomaly types hold no normal units, so each borrows those of the last group: with groups "type 1", "type 2" and
+    "normal", type 1 is ranked among the normal units as if type 2 did not exist.
+    """
     groups = len(factor.labels)
     group = factor.group if sample.is_everything else np.where(sample.mask(), factor.group, LEFT_OUT)
     if groups * len(ranking.thresholds) > MOST_CELLS:
@@ -116,19 +127,26 @@ class Distribution:
 
 
 def distribution_of(view: View) -> Distribution | None:
-    return _distribution(view.ranking, view.sample)
+    """Of scores in the file's own direction, like the view's cut-off."""
+    found = _distribution(view.ranking, view.sample)
+    if found is None or (edges := view.as_in_file(found.edges))[0] <= edges[-1]:
+        return found
+    return Distribution(edges[::-1], found.normal[::-1], found.anomalous[::-1])
 
 
 @memo(keep=2)
 def _distribution(ranking: Ranking, sample: Sample, bins: int = 48) -> Distribution | None:
     scores = sample.select(ranking.scores)
     anomalous = ranking.scores[ranking.anomalies[sample.holds(ranking.anomalies)]]
-    glimpses = (values[:: len(values) // 50_000 + 1] for values in (scores, anomalous))
-    ends = [np.quantile(f, [0.005, 0.995], method="nearest") for g in glimpses if len(f := g[np.abs(g) < 1e300])]
+    # The ends come from at most 50,000 evenly spaced scores; the counts between them are exact.
+    spaced = (values[:: len(values) // 50_000 + 1] for values in (scores, anomalous))
+    finite = (values[np.abs(values) < 1e300] for values in spaced)
+    ends = [np.quantile(values, [0.005, 0.995], method="nearest") for values in finite if len(values)]
     if not ends:
         return None
     low, high = np.min(ends), np.max(ends)
     edges = np.linspace(low, high if high > low else low + max(1, abs(low)), bins + 1)
+    # `count` gives the units at or above each floor, highest first: 2, 5, 9 there are bins of 4, 3, 2 from low to high.
     floors = -np.append(edges[-2:0:-1], -np.inf)
     every, odd = (np.diff(count(values, floors)[0, 1], prepend=0)[::-1] for values in (scores, anomalous))
     return Distribution(edges, every - odd, odd)

@@ -1,5 +1,6 @@
-"""One unit, explained: its agent's weeks, and plain facts about the staypoint that stands for it."""
+"""One unit, with its agent's weeks and the staypoint that stands for it; and the ways to find one."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,19 +8,19 @@ import numpy as np
 from numosim_eval import release
 from numosim_eval.arrays import Array
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.geography import geography_of
-from numosim_eval.explanation.marks import place_names
-from numosim_eval.explanation.outcomes import KINDS, anchors, has_stay_scores, outcomes_of
-from numosim_eval.explanation.routine import HOME, routine_of, stays_of
-from numosim_eval.model.clock import DAY, HOUR, MINUTE
-from numosim_eval.model.dataset import PARTS, Places, Stays
-
-FEWEST_VISITS = 3  # for a place, an hour or a duration to count as usual
+from numosim_eval.explanation.anchors import anchors, local_times, origins, what_an_anchor_is, when_texts, where_texts
+from numosim_eval.explanation.outcomes import KINDS, has_stay_scores, outcomes_of
+from numosim_eval.explanation.routine import routine_of, stays_of
+from numosim_eval.explanation.words import agent_names, moment_text, place_names, time_text
+from numosim_eval.model.clock import DAY
+from numosim_eval.model.dataset import PARTS, Dataset, Stays
+from numosim_eval.model.keys import UnitKey, agent_named, key_of_unit, unit_with_key
+from numosim_eval.reading.values import by_value
 
 
 @dataclass(frozen=True, eq=False)
 class Weeks:
-    """An agent's staypoints, and which of its test staypoints the case is about."""
+    """An agent's staypoints, and which of its test staypoints is the case's anchor."""
 
     test: Stays
     anomalous: Array
@@ -34,8 +35,12 @@ class Weeks:
 class Case:
     view: View
     unit: int
-    stay: int | None
+    stay: int | None  # its anchor; None if the dataset has no staypoints
     weeks: Weeks | None
+
+    @property
+    def key(self) -> UnitKey:
+        return key_of_unit(self.view.units, self.unit)
 
     @property
     def agent(self) -> int:
@@ -43,31 +48,87 @@ class Case:
 
     @property
     def title(self) -> str:
-        name = self.view.dataset.ids[self.agent]
-        return f"Agent {name}" if self.view.dataset.has_agents else f"Row {name + 1}"
+        return agent_names(self.view.dataset, np.array([self.agent]))[0]
+
+    @property
+    def is_anomalous(self) -> bool:
+        return bool(self.view.units.anomalous[self.unit])
+
+    @property
+    def score(self) -> float:
+        """In the file's own direction."""
+        return float(self.view.as_in_file(self.view.ranking.scores[self.unit]))
+
+    @property
+    def kind(self) -> int | None:
+        """None if it is neither an alert nor a miss."""
+        outcomes = outcomes_of(self.view)
+        return next(iter(outcomes.kind[outcomes.unit == self.unit].tolist()), None)
 
     @property
     def outcome(self) -> str:
-        outcomes = outcomes_of(self.view)
-        if len(listed := outcomes.kind[outcomes.unit == self.unit]):
-            return KINDS[listed[0]]
+        if (kind := self.kind) is not None:
+            return KINDS[kind]
         return "normal, no alert" if self.view.sample.holds(np.array([self.unit]))[0] else "not in this subset"
 
     @property
+    def _as_arrays(self) -> tuple[View, Array, Array]:
+        return self.view, np.array([self.unit]), np.array([self.stay])
+
+    @property
+    def day(self) -> int:
+        """The local day that the case shows, as days since 1970."""
+        return int(local_times(*self._as_arrays)[0] // DAY)
+
+    @property
     def where(self) -> str:
-        if self.stay is None:
+        """Its anchor's place, or a trip's two ends."""
+        return "" if self.stay is None else where_texts(*self._as_arrays)[0]
+
+    @property
+    def when(self) -> str:
+        return "" if self.stay is None else when_texts(*self._as_arrays)[0]
+
+    @property
+    def origin(self) -> int | None:
+        """If it is on the move: which of `weeks.test` it left."""
+        left = int(origins(self.view, np.array([self.unit]))[0])
+        return None if left < 0 or self.weeks is None or self.stay is None else left - self.stay + self.weeks.chosen
+
+    @property
+    def description(self) -> str:
+        """The unit itself."""
+        if self.weeks is None or self.view.level == "agent":
             return ""
-        dataset, places = self.view.dataset, self.view.dataset.context.places()
-        when = f"{dataset.clock.datetime(dataset.start[self.stay]):%a %d %b %Y, %H:%M}"
-        return f"{place_names(places, places.of_stay[[self.stay]])[0]} · {when}" if places else when
+        if self.view.level == "day":
+            return self.when
+        if self.view.level == "trip" and self.origin is not None:
+            arrival = self.view.dataset.clock.wall(self.weeks.test.start[self.origin + 1])
+            arrived = time_text(arrival) if arrival // DAY == self.day else moment_text(arrival, year=False)
+            return " · ".join(filter(None, [self.where, f"left {self.when}, arrived {arrived}"]))
+        return " · ".join(filter(None, [self.where, self.when]))
+
+    @property
+    def anchor_description(self) -> str:
+        """The staypoint that the facts are about, if that is not the unit itself."""
+        if self.weeks is None or self.view.level == "staypoint":
+            return ""
+        dataset, weeks = self.view.dataset, self.weeks
+        which = what_an_anchor_is(self.view, anomalous=bool(weeks.anomalous[weeks.chosen]))
+        if self.origin is not None:
+            which = "origin" if self.origin == weeks.chosen else "destination"
+        elif self.view.level == "point":
+            which = "staypoint"
+        places = dataset.context.places()
+        words = place_names(places, weeks.test.place[[weeks.chosen]]) if places else []
+        if self.view.level == "agent" or not words:
+            words.append(moment_text(dataset.clock.wall(weeks.test.start[weeks.chosen])))
+        return f"Its {which}: {' · '.join(words)}"
 
     def on_the_day(self, stays: Stays) -> Array:
-        """Which of some staypoints overlap the local day on which the chosen one starts."""
-        clock = self.view.dataset.clock
-        day = clock.wall(self.view.dataset.start[self.stay]) // DAY
-        return (clock.wall(stays.start) // DAY <= day) & (
-            clock.wall(np.maximum(stays.end - 1, stays.start)) // DAY >= day
-        )
+        """Which of some staypoints overlap the case's day."""
+        wall, day = self.view.dataset.clock.wall, self.day
+        return (wall(stays.start) // DAY <= day) & (wall(np.maximum(stays.end - 1, stays.start)) // DAY >= day)
 
 
 def case_of(view: View, unit: int) -> Case:
@@ -99,73 +160,25 @@ def unit_of(view: View, agent: int, stay: int | None = None) -> int | None:
     return int(units[np.argsort(-view.ranking.scores[units], kind="stable")[0]]) if len(units) else None
 
 
-def rank_of(view: View, unit: int) -> int | None:
-    """1 + the units that score higher; None if it has no score or is outside the sample."""
-    scores = view.ranking.scores
-    if np.isnan(scores[unit]) or not view.sample.holds(np.array([unit]))[0]:
+def unit_for(view: View, key: UnitKey | None) -> int | None:
+    """The unit with this key. A key of another level leads, through its anchor, to the nearest unit at this one."""
+    if key is None or (agent := agent_named(view.dataset, key.agent)) is None:
         return None
-    higher = scores > scores[unit]
-    return 1 + int(np.count_nonzero(higher if view.sample.is_everything else higher & view.sample.mask()))
+    if key.level == view.level:
+        return unit_with_key(view.units, key)
+    stay = None
+    if view.dataset.has_stays and not view.scores.why_not(key.level):
+        other = view.at(level=key.level)
+        if (unit := unit_with_key(other.units, key)) is not None:
+            stay = int(anchors(other, np.array([unit]))[0])
+    return unit_of(view, agent, stay)
 
 
-def facts_of(case: Case) -> list[str]:
-    if case.weeks is None:
-        return []
-    weeks, dataset = case.weeks, case.view.dataset
-    test, training, places = weeks.test, weeks.training, dataset.context.places()
-    start, end, place = (int(values[weeks.chosen]) for values in (test.start, test.end, test.place))
-    arrived, stayed = f"Arrived {_time_of_day(dataset.clock.wall(start))}", f"Stayed {_span(end - start)}"
-    facts = _place_facts(weeks, places) if places and place >= 0 else []
-    if training and places:
-        here = (training.place == place) & (place >= 0)
-        outings = (training.place != weeks.home) & (places.activity[training.place] != HOME)
-        usual, words = (here, "usually") if here.sum() >= FEWEST_VISITS else (outings, "other outings usually")
-        if usual.sum() >= FEWEST_VISITS:
-            early, late = _usual_hours(dataset.clock.wall(training.start[usual]))
-            short, long = np.quantile((training.end - training.start)[usual], [0.1, 0.9])
-            arrived += f", {words} {_time_of_day(early)} to {_time_of_day(late)}"
-            stayed += f", {words} {_span(short)} to {_span(long)}"
-    facts += [arrived, stayed] if end > start else [arrived]
-    if _scored_for_another_reason(case, weeks):
-        facts.append(f"The {case.view.level}'s highest score comes from a normal staypoint, not from this one")
-    if weeks.truth and places and weeks.anomalous[weeks.chosen]:
-        middle = (start + end) // 2
-        there = weeks.truth.place[(weeks.truth.start <= middle) & (middle < weeks.truth.end)]
-        where = f"at {place_names(places, there)[0]}" if len(there) else "travelling"
-        if not len(there) or there[0] != place:
-            facts.append(f"Without the anomaly, would have been {where} at {_time_of_day(dataset.clock.wall(middle))}")
-    return facts
-
-
-def _scored_for_another_reason(case: Case, weeks: Weeks) -> bool:
-    if weeks.scores is None or case.view.scores.units.level != "staypoint":
-        return False
-    rows, _ = case.view.units.rows(np.array([case.unit]))
-    return bool(np.fmax.reduce(case.view.scores_at("staypoint")[rows]) > weeks.scores[weeks.chosen])
-
-
-def _place_facts(weeks: Weeks, places: Places) -> list[str]:
-    test, training = weeks.test, weeks.training
-    place = test.place[weeks.chosen]
-    in_test = _times(int((test.place == place).sum()))
-    if training is None:
-        return [f"Visited {in_test} in the test weeks"]
-    visits = int((training.place == place).sum())
-    if visits:
-        facts = [f"Visited {_times(visits)} in the training weeks and {in_test} in the test weeks"]
-    elif place in test.place[: weeks.chosen]:
-        facts = [f"Never visited in the training weeks, but {in_test} in the test weeks"]
-    else:
-        facts = [f"First visit in {_weeks(test.start[weeks.chosen] - training.start[0])} of records"]
-    if geography := geography_of(places):
-        known, counts = np.unique(training.place, return_counts=True)
-        usual = known[counts >= FEWEST_VISITS]
-        to_usual = np.fmin.reduce(np.abs(geography.position[usual] - geography.position[place]), initial=np.nan)
-        to_home = abs(geography.position[weeks.home] - geography.position[place])
-        distances = {"any usual place": to_usual, "home": to_home}
-        words = [f"{metres / 1000:,.1f} km from {what}" for what, metres in distances.items() if metres >= 50]
-        facts += [", ".join(words)] if words else []
-    return facts
+def agent_searched(dataset: Dataset, text: str) -> int | None:
+    """From an id, or from words such as "Agent 31" and "person #31"."""
+    bare = re.sub(r"^(agent|person)?\s*#?\s*", "", text.strip(), flags=re.IGNORECASE)
+    found = (agent_named(dataset, name) for name in (text, text.strip(), bare, str(by_value(bare))))
+    return next((agent for agent in found if agent is not None), None)
 
 
 def missing_from(case: Case) -> list[str]:
@@ -176,32 +189,9 @@ def missing_from(case: Case) -> list[str]:
     wanted = {
         "places": not context.has_coordinates,
         "training": context.training() is None,
-        "uninjected": case.view.units.anomalous[case.unit] and context.truth() is None,
+        "uninjected": case.is_anomalous and context.truth() is None,
     }
     notes = [f"{release.FILES[role]} would add {PARTS[role]}." for role, lacking in wanted.items() if lacking]
-    return notes + ["This agent has no training weeks."] * (weeks.training is None and not wanted["training"])
-
-
-def _usual_hours(wall: Array) -> tuple[float, float]:
-    """The middle 80% of some times of day, on a clock face cut at their widest gap."""
-    times = np.sort(wall % DAY)
-    first = np.roll(times, -1)[np.argmax(np.diff(times, append=times[0] + DAY))]
-    early, late = first + np.quantile((times - first) % DAY, [0.1, 0.9])
-    return early, late
-
-
-def _time_of_day(wall: float) -> str:
-    return f"{int(wall % DAY // HOUR):02}:{int(wall % HOUR // MINUTE):02}"
-
-
-def _span(duration: float) -> str:
-    hours, minutes = divmod(round(duration / MINUTE), 60)
-    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
-
-
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
-
-
-def _weeks(duration: int) -> str:
-    return f"{duration // (7 * DAY)} weeks" if duration >= 14 * DAY else f"{duration / DAY:.0f} days"
+    if weeks.training is None and not wanted["training"]:
+        notes.append("This agent has no training weeks.")
+    return notes

@@ -1,5 +1,6 @@
 """The ways to group a level's units. A factor is offered only at levels where it has one meaning."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +13,7 @@ from numosim_eval.arrays import Array, fill, take
 from numosim_eval.basemap import town_near
 from numosim_eval.explanation.geography import Grid, grid_for
 from numosim_eval.explanation.routine import Routine, routine_of, stays_of
+from numosim_eval.explanation.words import date_text
 from numosim_eval.memo import memo
 from numosim_eval.model.clock import DAY, HOUR, MINUTE
 from numosim_eval.model.dataset import Dataset, Places
@@ -21,6 +23,7 @@ UNKNOWN = "unknown"
 ANOMALY_TYPE = "Anomaly type"
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MOST_CODES = 12
+MOST_DATES = 62
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,26 @@ class Factor:
     phrase: str  # follows "Staypoints", with {} for the label
     grid: Grid | None = None
     anomalies_only: bool = False  # each group is judged against all normal units
+    edges: Sequence[str] = ()  # if the first groups are ranges that meet: group i runs from edge i to edge i + 1
+
+    def words(self, groups: Sequence[int]) -> str:
+        """Some groups in a sentence. Ranges that meet become one: "under 1 h or 3 h to 12 h"."""
+        runs: list[list[int]] = []
+        for group in sorted(groups):
+            if runs and runs[-1][-1] == group - 1 and group < len(self.edges) - 1:
+                runs[-1].append(group)
+            else:
+                runs.append([group])
+        return " or ".join(
+            _range(self.edges[run[0]], self.edges[run[-1] + 1]) if len(run) > 1 else self.labels[run[0]] for run in runs
+        )
+
+
+def _range(low: str, high: str) -> str:
+    """An empty end is open."""
+    if low and high:
+        return f"{low} to {high}"
+    return f"{low} or more" if low else f"under {high}" if high else "any"
 
 
 def factor_names(units: Units) -> list[str]:
@@ -55,6 +78,7 @@ def _makers(units: Units) -> dict[str, Callable[[], Factor]]:
         makers["Hour"] = partial(_hour, units)
     if dataset.has_stays and level != "agent":
         makers["Weekday"] = partial(_weekday, units)
+        makers["Date"] = partial(_date, units)
     if at_stays:
         makers["Duration"] = partial(_duration, dataset)
     if at_stays and places and places.activity.max() >= 0:
@@ -91,12 +115,30 @@ def _clock_group(units: Units, group_of: Callable[[Array], Array]) -> Array:
 
 
 def _hour(units: Units) -> Factor:
-    labels = [f"{hour:02}:00 to {hour + 3:02}:00" for hour in range(0, 24, 3)]
-    return Factor(labels, _clock_group(units, lambda wall: wall // (3 * HOUR) % 8), "that begin from {}")
+    edges = [f"{hour:02}:00" for hour in range(0, 25, 3)]
+    group = _clock_group(units, lambda wall: wall // (3 * HOUR) % 8)
+    return Factor([_range(*ends) for ends in pairwise(edges)], group, "that begin from {}", edges=edges)
 
 
 def _weekday(units: Units) -> Factor:
     return Factor(WEEKDAYS, _clock_group(units, lambda wall: (wall // DAY + 3) % 7), "on a {}")  # day 0 was a Thursday
+
+
+@memo()
+def days_spanned(dataset: Dataset) -> tuple[int, int]:
+    """The first and last local day on which a staypoint begins or ends, as days since 1970."""
+    first, last = dataset.start.min(), max(dataset.start.max(), dataset.end.max() - 1)
+    return int(dataset.clock.wall(first) // DAY), int(dataset.clock.wall(last) // DAY)
+
+
+def _date(units: Units) -> Factor:
+    """By day; a longer dataset is cut into runs of whole weeks, so that the groups stay few."""
+    first, last = days_spanned(units.dataset)
+    length = 1 if last - first < MOST_DATES else 7 * math.ceil((last - first + 1) / (7 * MOST_DATES))
+    days = range(first, last + 2, length)  # a trip may leave on the stroke of the last midnight
+    labels = [date_text(day) if length == 1 else f"{date_text(day)} to {date_text(day + length - 1)}" for day in days]
+    group = _clock_group(units, lambda wall: np.clip((wall // DAY - first) // length, 0, len(days) - 1))
+    return Factor(labels, group, "on {}" if length == 1 else "from {}")
 
 
 def _binned(length: int, values: Callable[[slice], Array], edges: dict[float, str], phrase: str) -> Factor:
@@ -105,9 +147,9 @@ def _binned(length: int, values: Callable[[slice], Array], edges: dict[float, st
         passed = sum((value >= edge).view(np.uint8) for edge in edges)
         return np.where(np.isnan(value), len(edges) + 1, passed)
 
-    names = list(edges.values())
-    labels = [f"under {names[0]}", *(f"{low} to {high}" for low, high in pairwise(names)), f"{names[-1]} or more"]
-    return Factor([*labels, UNKNOWN], fill(length, np.uint8, group), phrase)
+    names = ["", *edges.values(), ""]
+    labels = [_range(*ends) for ends in pairwise(names)]
+    return Factor([*labels, UNKNOWN], fill(length, np.uint8, group), phrase, edges=names)
 
 
 def _duration(dataset: Dataset) -> Factor:

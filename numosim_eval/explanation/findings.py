@@ -1,6 +1,5 @@
 """The few groups that hold far more false positives or misses than their size explains."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,10 +61,7 @@ def _finding(view: View, name: str, tally: Tally, kind: int, tests: int) -> Find
 
     groups = np.sort(sorted(standing_out, key=lambda group: -evidence(np.array([group])))[:3])
     held, size = int(errors[groups].sum()), int(sizes[groups].sum())
-    labels = " or ".join(tally.factor.labels[group] for group in groups)
-    labels = re.sub(
-        r" to ([^,]+?) or \1(?= to )|(?<=under )([^,]+?) or \2 to ", "", labels
-    )  # ranges that meet become one
+    labels = tally.factor.words(groups.tolist())
     before, _, after = tally.factor.phrase.rpartition("{}")
     which = f"with {name.lower()} unknown" if labels == UNKNOWN else before + labels + after
     what, whole = ("misses", "anomalous") if kind == MISSED else ("false positives", "normal")

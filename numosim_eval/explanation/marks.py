@@ -1,81 +1,61 @@
-"""Alerts and misses as a table with names, times and coordinates: for maps, lists and downloads."""
+"""Alerts and misses as marks. One agent's repeats of one outcome at one place are one mark, and one row of the list."""
 
-import tempfile
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
-from numosim_eval.arrays import Array
+from numosim_eval.arrays import Array, run_starts
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.outcomes import KINDS, Outcomes, anchors, has_stay_scores
-from numosim_eval.model.dataset import Places
-from numosim_eval.writing import csv_bytes, key_table
-
-MOST_MARKS = 5000
-EXPORTS = {"CSV": "csv", "GeoJSON": "geojson", "GeoPackage": "gpkg"}
+from numosim_eval.explanation.anchors import anchors, what_an_anchor_is
+from numosim_eval.explanation.outcomes import Outcomes
 
 
-def place_names(places: Places, which: Array) -> list[str]:
-    def fallback(place: int) -> str:
-        return "unnamed place" if places.ids is None or place < 0 else f"place {places.ids[place]}"
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Outcomes with each mark's together, and the marks in the order of their best rank.
 
-    return [str(name) if name else fallback(place) for name, place in zip(places.name[which], which, strict=True)]
+    Ranks 1, 2, 3, 4 at an agent's salon, another's gym, that salon again and a pier come as ranks 1, 3, 2, 4, with
+    `mark` 0, 0, 1, 3, `firsts` 0, 2, 3 and `sizes` 2, 1, 1.
+    """
+
+    outcomes: Outcomes
+    mark: Array  # of each outcome, ascending
+
+    def __getitem__(self, which: Array) -> "Marks":
+        return Marks(self.outcomes[which], self.mark[which])
+
+    @property
+    def firsts(self) -> Array:
+        return run_starts(self.mark)
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.firsts, append=len(self.mark))
+
+    def position(self, unit: int | None) -> int | None:
+        return next(iter(np.flatnonzero(self.outcomes.unit == unit).tolist()), None) if unit is not None else None
+
+    def repeats(self, unit: int | None) -> Array:
+        """The units that share its mark, itself among them; none if it is not listed."""
+        position = self.position(unit)
+        return self.outcomes.unit[:0] if position is None else self.outcomes.unit[self.mark == self.mark[position]]
 
 
-def marks_of(view: View, outcomes: Outcomes) -> pd.DataFrame:
-    dataset, units = view.dataset, outcomes.unit
-    agent = dataset.ids[view.units.agent[units]]
-    marks = pd.DataFrame(
-        {
-            "unit": units,
-            "kind": outcomes.kind,
-            "rank": outcomes.rank,
-            "score": view.ranking.scores[units],
-            "agent": (agent if dataset.has_agents else agent + 1).astype(str),
-            "time": "",
-            "place": "",
-            "latitude": np.nan,
-            "longitude": np.nan,
-        }
-    )
-    if not dataset.has_stays or not len(units):
-        return marks
-    stay = anchors(view, units)
-    instant = dataset.start[stay] if view.level in ("agent", "day") else view.units.time(units)
-    wall = dataset.clock.wall(instant).astype("datetime64[us]")
-    marks["time"] = np.char.replace(np.datetime_as_string(wall, "m"), "T", " ")
-    if places := dataset.context.places():
-        place = places.of_stay[stay]
-        marks["place"] = place_names(places, place)
-        marks["latitude"], marks["longitude"] = places.latitude[place], places.longitude[place]
-    return marks
+def marks_of(view: View, outcomes: Outcomes) -> Marks:
+    places, alone = view.dataset.context.places(), np.arange(len(outcomes))
+    if places is None or view.level == "agent" or not len(outcomes):
+        return Marks(outcomes, alone)
+    place = places.of_stay[anchors(view, outcomes.unit)]
+    key = (view.units.agent[outcomes.unit].astype(np.int64) << 33) + (place.astype(np.int64) << 2) + outcomes.kind
+    _, first, which = np.unique(np.where(place < 0, -1 - alone, key), return_index=True, return_inverse=True)
+    order = np.argsort(first[which], kind="stable")
+    return Marks(outcomes[order], first[which][order])
 
 
 def what_a_mark_is(view: View) -> str:
+    """Empty where it goes without saying."""
     if view.level == "staypoint":
-        return "One mark a staypoint; marks on one spot fan out around it."
+        return ""
     if view.level == "point":
-        return "One mark a point, at the staypoint that holds it or at an end of its trip."
-    spot = "top-scored staypoint (an anomalous one, if it has any)" if has_stay_scores(view) else "most visited place"
-    return f"One mark for each {view.level}, at its {spot}."
-
-
-def export(view: View, outcomes: Outcomes, suffix: str) -> bytes:
-    """Every listed unit with its exact key. Rows with no coordinates stay, with no geometry."""
-    marks = marks_of(view, outcomes).rename(columns={"time": "local_time"})
-    keys = key_table(view.units, outcomes.unit)
-    as_text = {name: keys[name].cast(pa.string()).to_pandas() for name in keys.column_names}
-    details = marks[["rank", "score", "local_time", "place", "latitude", "longitude"]]
-    frame = pd.DataFrame({"outcome": np.array(KINDS)[outcomes.kind], "level": view.level, **as_text, **details})
-    if suffix == "csv":
-        return csv_bytes(pa.Table.from_pandas(frame, preserve_index=False))
-    import geopandas  # slow to import
-
-    points = geopandas.GeoSeries.from_xy(frame["longitude"], frame["latitude"], crs=4326)
-    frame["score"] = frame["score"].clip(-np.finfo(float).max, np.finfo(float).max)  # JSON has no infinity
-    with tempfile.TemporaryDirectory(prefix="numosim-eval-") as folder:
-        path = Path(folder, f"alerts.{suffix}")
-        geopandas.GeoDataFrame(frame, geometry=points.where(frame["latitude"].notna())).to_file(path)
-        return path.read_bytes()
+        return "A point is drawn at the staypoint that holds it, or at an end of its trip."
+    return f"Each {view.level} is drawn at its {what_an_anchor_is(view, anomalous=False)}, an anomalous one if any."

@@ -1,18 +1,28 @@
-"""The units behind the counts: alerts and missed anomalies in rank order, and the staypoint that stands for each."""
+"""The units behind the counts: alerts and missed anomalies, in rank order. A unit's `kind` is its outcome.
+
+With scores 9, 7*, 7, 4, 2* (* is anomalous) and a budget of 3, the list is
+
+    score   9                7        7                2
+    kind    false positive   caught   false positive   missed
+    rank    1                2        2                5
+
+The 4 is normal and no alert, so it is not listed. A hash of their keys orders the two 7s.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from numosim_eval.arrays import Array, run_starts
+from numosim_eval.arrays import Array, blocks, in_parallel
 from numosim_eval.evaluation.alerts import alerts_of, in_rank_order
-from numosim_eval.evaluation.population import Sample
+from numosim_eval.evaluation.population import Population, Sample
 from numosim_eval.evaluation.ranking import Ranking
 from numosim_eval.evaluation.view import View
 from numosim_eval.memo import memo
 
 CAUGHT, FALSE_POSITIVE, MISSED = range(3)
 KINDS = ("caught", "false positive", "missed")
+PLURALS = ("caught", "false positives", "missed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +42,17 @@ class Outcomes:
         return np.bincount(self.kind, minlength=len(KINDS)).tolist()
 
     def capped(self, most: int) -> "Outcomes":
-        """The best-ranked of each kind, shared so that no kind crowds out another."""
-        if len(self) <= most:
-            return self
-        leaders = [np.flatnonzero(self.kind == kind)[:most] for kind in range(len(KINDS))]
-        turn = np.concatenate([np.arange(len(each)) for each in leaders])
-        return self[np.sort(np.concatenate(leaders)[np.argsort(turn, kind="stable")[:most]])]
+        return self[fair_share(self.kind, most)]
+
+
+def fair_share(kind: Array, most: int) -> Array:
+    """The positions of the first of each kind, `most` in all, so that no kind crowds out another.
+
+    Of 2 caught, 90 false positives and 8 missed, 12 are 2 + 5 + 5: the kinds take one each in turn, while they last.
+    """
+    leaders = [np.flatnonzero(kind == each)[:most] for each in range(len(KINDS))]
+    place_in_kind = np.concatenate([np.arange(len(each)) for each in leaders])
+    return np.sort(np.concatenate(leaders)[np.argsort(place_in_kind, kind="stable")[:most]])
 
 
 def outcomes_of(view: View) -> Outcomes:
@@ -60,6 +75,7 @@ def _outcomes(ranking: Ranking, sample: Sample, budget: int) -> Outcomes:
 
 @memo(keep=2)
 def _ranked_anomalies(ranking: Ranking, sample: Sample) -> tuple[Array, Array]:
+    """The table has a row for each anomalous score: `above` normal and `hits - gained` anomalous units beat it."""
     anomalies = in_rank_order(ranking, ranking.anomalies[sample.holds(ranking.anomalies)])
     table = ranking.table(sample)
     return anomalies, np.repeat(table.above + table.hits - table.gained + 1, table.gained)
@@ -74,21 +90,23 @@ def has_stay_scores(view: View) -> bool:
     return not view.scores.why_not("staypoint")
 
 
-def anchors(view: View, units: Array) -> Array:
-    """Each unit's top-scored staypoint, an anomalous one if it has any; with no such scores, its most visited place."""
-    rows, owner = view.units.rows(units)
-    if len(rows) == len(units):
-        return rows
-    starts = run_starts(owner)
-    places = view.dataset.context.places()
-    if has_stay_scores(view):
-        anomalous = view.rows.anomalous[rows]
-        eligible = anomalous == np.logical_or.reduceat(anomalous, starts)[owner]
-        merit = np.where(eligible, np.fmax(view.scores_at("staypoint")[rows], -np.inf), np.nan)
-    elif places:
-        _, pair, visits = np.unique((owner << 32) + places.of_stay[rows] + 1, return_inverse=True, return_counts=True)
-        merit = visits[pair] * ~np.isnan(places.latitude[places.of_stay[rows]])
-    else:
-        return rows[starts]
-    best = np.flatnonzero(merit == np.fmax.reduceat(merit, starts)[owner])
-    return rows[best[run_starts(owner[best])]]
+def rank_of(view: View, unit: int) -> int | None:
+    """1 + the units that score higher; None if it has no score or is outside the sample."""
+    scores, sample = view.ranking.scores, view.sample
+    if np.isnan(scores[unit]) or not sample.holds(np.array([unit]))[0]:
+        return None
+    if view.units.anomalous[unit]:
+        anomalies, ranks = _ranked_anomalies(view.ranking, sample)
+        return int(ranks[anomalies == unit][0])
+    held = None if sample.is_everything else _mask(view.population, sample)
+
+    def higher(block: slice) -> int:
+        above = scores[block] > scores[unit]
+        return int(np.count_nonzero(above if held is None else above & held[block]))
+
+    return 1 + sum(in_parallel(higher, blocks(len(scores), 1 << 20)))
+
+
+@memo(keep=1)
+def _mask(population: Population, sample: Sample) -> Array:
+    return sample.mask()

@@ -1,26 +1,27 @@
 """Who catches what."""
 
-import numpy as np
-
 from numosim_eval.arrays import Array
 from numosim_eval.evaluation.comparison import Model
-from numosim_eval.explanation.outcomes import CAUGHT, outcomes_of
+from numosim_eval.explanation.filters import Filter, Outcome, OutcomeUnder, Scope, apply
+from numosim_eval.explanation.outcomes import CAUGHT, MISSED
 
 
-def caught_by(model: Model) -> Array:
-    """The anomalous units that more than half of its runs catch."""
-    lists = [outcomes.unit[outcomes.kind == CAUGHT] for outcomes in map(outcomes_of, model.runs)]
-    units, runs = np.unique(np.concatenate(lists), return_counts=True)
-    return units[2 * runs > len(model.runs)]
+def overlap_filters(first: Model, second: Model) -> dict[str, list[Filter]]:
+    """The anomalous units, by who catches them. Every detector lists every anomaly, so these hold under any focus."""
+    one, other = (tuple(run.detector.id for run in model.runs) for model in (first, second))
+    parts = {
+        f"Caught only by {first.name}": (True, False),
+        "Caught by both": (True, True),
+        f"Caught only by {second.name}": (False, True),
+        "Caught by neither": (False, False),
+    }
+    return {
+        label: [Outcome((CAUGHT, MISSED)), OutcomeUnder(CAUGHT, by_one, one), OutcomeUnder(CAUGHT, by_other, other)]
+        for label, (by_one, by_other) in parts.items()
+    }
 
 
 def overlap(first: Model, second: Model) -> dict[str, Array]:
-    """The anomalous units, by who catches them."""
-    one, other, outcomes = caught_by(first), caught_by(second), outcomes_of(first.runs[0])
-    anomalies = outcomes.unit[first.runs[0].units.anomalous[outcomes.unit]]
-    return {
-        f"Caught only by {first.name}": np.setdiff1d(one, other),
-        "Caught by both": np.intersect1d(one, other),
-        f"Caught only by {second.name}": np.setdiff1d(other, one),
-        "Caught by neither": np.setdiff1d(anomalies, np.union1d(one, other)),
-    }
+    """The units that each of those filters lists."""
+    scope = Scope(first.runs[0], [run.detector for run in (*first.runs, *second.runs)])
+    return {label: apply(filters, scope).unit for label, filters in overlap_filters(first, second).items()}

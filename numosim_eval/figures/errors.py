@@ -1,12 +1,13 @@
-"""Charts of where a detector fails: one factor's groups, and the scores of normal and anomalous units."""
+"""Charts and a table of where a detector fails: one factor's groups, and the scores of normal and anomalous units."""
 
-from typing import Any
+import json
+from typing import Any, TypedDict
 
 import numpy as np
 
 from numosim_eval.arrays import Array
 from numosim_eval.explanation.breakdown import Breakdown, Distribution
-from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED
 from numosim_eval.figures.style import (
     BLUE,
     GREY,
@@ -21,6 +22,35 @@ from numosim_eval.figures.style import (
     number,
     percent,
 )
+from numosim_eval.figures.tables import Cell, Sheet
+
+
+class Link(TypedDict):
+    """What a click on a bar, a hexagon or a count asks to see on the map."""
+
+    group: int
+    kinds: list[int]
+
+
+def breakdown_sheet(breakdown: Breakdown, name: str) -> Sheet:
+    """Units are no link: the map lists only alerts and misses, so it could not show that many."""
+    tally, rows = breakdown.tally, []
+    counts = {
+        "Anomalous": (tally.anomalies, [CAUGHT, MISSED]),
+        "Caught": (tally.caught, [CAUGHT]),
+        "Missed": (tally.missed, [MISSED]),
+        "False positives": (tally.false_positives, [FALSE_POSITIVE]),
+    }
+    for group in breakdown.groups.tolist():
+        links = [
+            Cell(f"{values[group]:,}", action=json.dumps(Link(group=group, kinds=kinds)) if values[group] else "")
+            for values, kinds in counts.values()
+        ]
+        metrics = [Cell(number(values[group])) for values in (breakdown.ap, breakdown.chance, breakdown.aucroc)]
+        metrics = [Cell("too few to judge", span=3)] if np.isnan(breakdown.ap[group]) else metrics
+        rates = [Cell(percent(values[group])) for values in (tally.recall, tally.false_positive_rate)]
+        rows.append([Cell(tally.factor.labels[group]), Cell(f"{tally.units[group]:,}"), *links, *metrics, *rates])
+    return Sheet([name, "Units", *counts, "AP", "Chance", "AUCROC", "Recall", "False-positive rate"], rows)
 
 
 def breakdown_figure(breakdown: Breakdown) -> Figure:
@@ -31,12 +61,14 @@ def breakdown_figure(breakdown: Breakdown) -> Figure:
         ("False-positive rate", tally.false_positive_rate, ORANGE, FALSE_POSITIVE),
         ("Recall", tally.recall, BLUE, CAUGHT),
         ("AP (tick: chance)", breakdown.ap, GREY, None),
-    ][tally.factor.anomalies_only :]
+    ]
+    if tally.factor.anomalies_only:  # its groups hold no normal units
+        del panels[0]
     traces: list[dict[str, Any]] = []
     axes: dict[str, Any] = {}
     for position, (title, values, colour, kind) in enumerate(panels):
         shown, suffix = values[groups], str(position + 1) if position else ""
-        write = number if kind is None else percent
+        write, kinds = (number, [CAUGHT, FALSE_POSITIVE, MISSED]) if kind is None else (percent, [kind])
         traces.append(
             {
                 "type": "bar",
@@ -51,7 +83,7 @@ def breakdown_figure(breakdown: Breakdown) -> Figure:
                 "constraintext": "none",
                 "cliponaxis": False,
                 "hoverinfo": "none",
-                "customdata": [f"{group}:{'' if kind is None else kind}" for group in groups],
+                "customdata": [Link(group=group, kinds=kinds) for group in groups.tolist()],
             }
         )
         domain = [position / len(panels) + 0.01, (position + 1) / len(panels) - 0.02]
@@ -110,7 +142,7 @@ def distribution_figure(distribution: Distribution, cut_off: float, level: str) 
         traces,
         280,
         xaxis=axis("Score (the end bins also hold all beyond them)"),
-        yaxis=axis("Share of each kind", tickformat=".0%", rangemode="tozero"),
+        yaxis=axis("Share of normal, or anomalous", tickformat=".0%", rangemode="tozero"),
         margin={"l": 54, "r": 40, "t": 24, "b": 46},
         shapes=[] if np.isnan(x) else [line],
         annotations=[] if np.isnan(x) else [label],

@@ -1,19 +1,19 @@
-"""Maps drawn with plotly over the bundled outlines: they print, and need neither WebGL nor a network."""
+"""Maps drawn with plotly over the bundled land: they print, and need neither WebGL nor a network."""
 
 import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from plotly.colors import sample_colorscale
 
 from numosim_eval.arrays import Array
-from numosim_eval.basemap import Bounds, outlines_in, towns_in
+from numosim_eval.basemap import Bounds, around, lines_in, towns_in
 from numosim_eval.explanation.breakdown import FEWEST, Tally
 from numosim_eval.explanation.geography import Grid
 from numosim_eval.explanation.outcomes import KINDS, MISSED
-from numosim_eval.figures.decks import fanned_out, hover_texts
+from numosim_eval.figures.errors import Link
+from numosim_eval.figures.map_data import MapData
 from numosim_eval.figures.style import (
     GREY,
     INK,
@@ -53,49 +53,45 @@ def _on_land(
 ) -> Figure:
     west, south, east, north = bounds
     margin = max(east - west, north - south, 0.02) * 0.04
-    rings = outlines_in((west - 1, south - 1, east + 1, north + 1))
+    rings = lines_in("land", around(bounds))
     names, x, y = zip(*(towns_in(bounds, across=4.5) or [("", west, south)]), strict=True)
     font = {"size": 11, "color": INK if names_on_top else GREY, "shadow": "0 0 2px white, 0 0 2px white"}
     towns = {"x": x, "y": y, "text": names, "mode": "text", "textfont": font, "hoverinfo": "skip", "showlegend": False}
     hidden = {"visible": False, "fixedrange": True}
     stretch = 1 / math.cos(math.radians((south + north) / 2))
     return figure(
-        [_polygons(rings, LAND, "#C9CED4"), *([*traces, towns] if names_on_top else [towns, *traces])],
+        [_polygons(rings, LAND, LAND), *([*traces, towns] if names_on_top else [towns, *traces])],
         height,
         title,
         xaxis=hidden | {"range": [west - margin, east + margin]},
         yaxis=hidden | {"range": [south - margin, north + margin], "scaleanchor": "x", "scaleratio": stretch},
-        plot_bgcolor=SEA if outlines_in(bounds) else LAND,
+        plot_bgcolor=SEA,
         margin={"l": 0, "r": 0, "t": 34 if title else 0, "b": 0},
         **layout,
     )
 
 
-def marks_figure(marks: pd.DataFrame, bounds: Bounds, height: int, agent_word: str = "Agent") -> Figure:
-    marks = marks.dropna(subset="latitude")
-    size = 9 if len(marks) < 1000 else 6
-    shift = fanned_out(marks) * size * (bounds[3] - bounds[1]) / height
-    marks = marks.assign(x=marks["longitude"] + shift.real, y=marks["latitude"] + shift.imag)
-    traces = [
-        {
-            "name": name,
-            "x": listed(part["x"]),
-            "y": listed(part["y"]),
+def marks_figure(data: MapData, height: int) -> Figure:
+    marks = data["marks"]
+    size = 9 if len(marks["unit"]) < 1000 else 5
+
+    def trace(kind: int, which: list[int]) -> Trace:
+        words = ((marks["agent"][i], marks["place"][i], marks["count"][i]) for i in which)
+        outline = {"color": "white", "width": 0.5}
+        return {
+            "name": KINDS[kind],
+            "x": [marks["longitude"][i] for i in which],
+            "y": [marks["latitude"][i] for i in which],
             "mode": "markers",
-            "marker": {
-                "color": KIND_COLOURS[kind],
-                "symbol": KIND_SYMBOLS[kind],
-                "size": size,
-                "line": {"color": "white", "width": 0.5},
-            },
-            "hovertext": [literal(text, 300).replace("\n", "<br>") for text in hover_texts(part, agent_word)],
+            "marker": {"color": KIND_COLOURS[kind], "symbol": KIND_SYMBOLS[kind], "size": size, "line": outline},
+            "hovertext": [f"{literal(who)}<br>{literal(where)}<br>{KINDS[kind]} ×{n}" for who, where, n in words],
             "hoverinfo": "text",
         }
-        for kind, name in reversed(list(enumerate(KINDS)))
-        if len(part := marks[marks["kind"] == kind])
-    ]
+
+    kinds = np.array(marks["kind"])
+    traces = [trace(kind, np.flatnonzero(kinds == kind).tolist()) for kind in np.unique(kinds)[::-1]]
     legend = {"x": 0.01, "y": 0.02, "yanchor": "bottom", "traceorder": "reversed", "bgcolor": "rgba(255,255,255,0.85)"}
-    return _on_land(traces, bounds, height, showlegend=True, legend=legend)
+    return _on_land(traces, data["frame"], height, showlegend=True, legend=legend)
 
 
 def choropleth_figure(tally: Tally, grid: Grid, kind: int, height: int = 400) -> Figure:
@@ -129,9 +125,8 @@ def choropleth_figure(tally: Tally, grid: Grid, kind: int, height: int = 400) ->
         "colorbar": bar,
     }
     targets = {"x": listed(centres[:, 0]), "y": listed(centres[:, 1]), "mode": "markers", "marker": marker}
-    traces.append(
-        targets | {"hovertext": hover, "hoverinfo": "text", "customdata": [f"{c}:{kind}" for c in range(cells)]}
-    )
+    links = [Link(group=cell, kinds=[kind]) for cell in range(cells)]
+    traces.append(targets | {"hovertext": hover, "hoverinfo": "text", "customdata": links})
     (west, south), (east, north) = grid.corners.min(axis=(0, 1)), grid.corners.max(axis=(0, 1))
     title = "Share of anomalies missed" if kind == MISSED else "False-positive rate"
     return _on_land(traces, (west, south, east, north), height, title, names_on_top=True)

@@ -1,104 +1,129 @@
-"""An agent's weeks: a column a day, coloured by activity, with scores above and true anomalies marked."""
+"""An agent's weeks: a column a day, coloured by activity, with scores above and true anomalies marked.
 
-from typing import Any
+The `timeline` macro draws it as SVG, with every position a percentage: it needs no script, fits any box and prints.
+"""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from numosim_eval.arrays import Array, ranges
 from numosim_eval.explanation.case import Case, Weeks
 from numosim_eval.explanation.factors import activity_name
-from numosim_eval.explanation.marks import place_names
-from numosim_eval.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, Figure, axis, figure, listed, literal
-from numosim_eval.model.clock import DAY, HOUR
+from numosim_eval.explanation.words import date_text, duration_text, moment_text, place_names
+from numosim_eval.figures.style import BLUE, GREEN, GREY, ORANGE, score_text
+from numosim_eval.model.clock import DAY
 from numosim_eval.release import ACTIVITIES
 
-MILLISECONDS_A_DAY = DAY // 1000
+MOST_DAYS = 120  # of a longer record, those around the case
+OTHER = "Other or unknown"
 ACTIVITY_COLOURS = {
     "Home": ("#DDE3E9", ["Home"]),
     "Work or school": (BLUE, ["Work", "School"]),
-    "Shops and errands": (GREEN, ["BuyGoods", "Services", "Errands", "HealthCare", "DropOff", "ChildCare"]),
+    "Errands": (GREEN, ["BuyGoods", "Services", "Errands", "HealthCare", "DropOff", "ChildCare"]),
     "Leisure": (ORANGE, ["EatOut", "Recreation", "Exercise", "Visit", "Religious"]),
-    "Other or unknown": (GREY, []),
+    OTHER: (GREY, []),
 }
-_FAMILY = {ACTIVITIES.index(name): family for family, (_, names) in ACTIVITY_COLOURS.items() for name in names}
+_FAMILY = {name: family for family, (_, names) in ACTIVITY_COLOURS.items() for name in names if name in ACTIVITIES}
 
 
-def timeline_figure(case: Case, weeks: Weeks) -> Figure:
+@dataclass(frozen=True)
+class Bar:
+    x: float
+    y: float
+    height: float
+    colour: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Dot:
+    x: float
+    y: float
+    is_anomalous: bool
+    is_chosen: bool
+    title: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    width: float  # of a day
+    bars: list[Bar]
+    marked: list[Dot]  # the anomalous staypoints, and the case's
+    scores: list[Dot]
+    score_ends: tuple[str, str]  # the most and the least anomalous
+    dates: list[tuple[float, str]]
+    day: float  # the left edge of the case's
+    test_from: float | None  # None unless training weeks are drawn
+    colours: dict[str, str]
+    note: str
+
+
+def timeline_of(case: Case, weeks: Weeks) -> Timeline:
     clock, places = case.view.dataset.clock, case.view.dataset.context.places()
     every = [stays for stays in (weeks.training, weeks.test) if stays]
     start, end = (clock.wall(np.concatenate([getattr(s, part) for s in every])) for part in ("start", "end"))
     place = np.concatenate([stays.place for stays in every])
-    activity = places.activity[place] if places else place
-    names = place_names(places, place) if places else [""] * len(place)
-    hover = np.array([f"{literal(name)}<br>{activity_name(code)}" for name, code in zip(names, activity, strict=True)])
+    first_day, last_day = start // DAY, np.maximum(end - 1, start) // DAY
+    earliest, latest = int(first_day.min()), max(int(last_day.max()), case.day)
+    first = max(earliest, min(case.day - MOST_DAYS // 2, latest - MOST_DAYS + 1))
+    last = min(latest, first + MOST_DAYS - 1)
+    width = 100 / (last - first + 1)
 
-    days = np.clip((end - 1) // DAY - start // DAY + 1, 1, 366)
-    stay, day = np.repeat(np.arange(len(start)), days), ranges(start // DAY, days)
-    low, high = (np.clip((wall[stay] - day * DAY) / HOUR, 0, 24) for wall in (start, end))
-    family = np.array([_FAMILY.get(code, "Other or unknown") for code in activity])[stay]
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "bar",
-            "name": name,
-            "x": _noon(day[part]),
-            "base": listed(low[part], 2),
-            "y": listed(np.maximum(high - low, 0.15)[part], 2),
-            "width": 0.8 * MILLISECONDS_A_DAY,
-            "marker": {"color": colour},
-            "hovertext": hover[stay[part]].tolist(),
-            "hoverinfo": "text",
-        }
-        for name, (colour, _) in ACTIVITY_COLOURS.items()
-        if (part := family == name).any()
+    def x_of(day: Array | float) -> Array:
+        return np.round((np.asarray(day) - first) * width, 2)
+
+    lengths = np.maximum(np.minimum(last_day, last) - np.maximum(first_day, first) + 1, 0)
+    stay, day = np.repeat(np.arange(len(start)), lengths), ranges(np.maximum(first_day, first), lengths)
+    top, bottom = (np.clip((wall[stay] - day * DAY) / DAY * 100, 0, 100).round(1) for wall in (start, end))
+    names = place_names(places, place[stay]) if places else [""] * len(stay)
+    activities = [activity_name(code) for code in (places.activity[place[stay]] if places else place[stay])]
+    families = [_FAMILY.get(activity, OTHER) for activity in activities]
+    titles = [
+        "\n".join(filter(None, [name, activity if places else "", _when(start[each], end[each])]))
+        for name, activity, each in zip(names, activities, stay, strict=True)
     ]
+    heights = np.maximum(bottom - top, 1).round(1).tolist()
+    colours = [ACTIVITY_COLOURS[family][0] for family in families]
+    bars = list(map(Bar, x_of(day + 0.1).tolist(), top.tolist(), heights, colours, titles))
 
     arrival = clock.wall(weeks.test.start)
-    cross = {"symbol": "x", "size": 10, "color": PURPLE, "line": {"color": "white", "width": 1}}
-    ring = {"symbol": "circle-open", "size": 19, "color": INK, "line": {"width": 2.5}}
-    marked = [("Anomalous", np.flatnonzero(weeks.anomalous), cross), ("Selected", np.array([weeks.chosen]), ring)]
-    for name, which, marker in marked:
-        hours = listed(arrival[which] % DAY / HOUR, 2)
-        traces.append(
-            {
-                "name": name,
-                "x": _noon(arrival[which] // DAY),
-                "y": hours,
-                "mode": "markers",
-                "marker": marker,
-                "hoverinfo": "name",
-                "cliponaxis": False,
-            }
-        )
-    if weeks.scores is not None:
-        for _, which, marker in [("", np.arange(len(arrival)), {"size": 5, "color": GREY}), *marked]:
-            points = {"x": (arrival[which] // 1000).tolist(), "y": listed(weeks.scores[which], 12), "yaxis": "y2"}
-            look = {"mode": "markers", "marker": marker, "showlegend": False, "cliponaxis": False}
-            traces.append(points | look | {"hovertemplate": "score %{y:.4~g}<extra></extra>"})
+    if case.view.level == "day":  # a stay from the evening before is ringed on the day itself
+        arrival[weeks.chosen] = max(arrival[weeks.chosen], case.day * DAY)
+    inside = np.flatnonzero((arrival // DAY >= first) & (arrival // DAY <= last))
+    inside = inside[np.lexsort((weeks.anomalous[inside], inside == weeks.chosen))]  # the last is drawn on top
 
-    first_test_day = int(arrival[0] // DAY) * MILLISECONDS_A_DAY
-    divider = {"type": "line", "x0": first_test_day, "x1": first_test_day, "y0": 0, "y1": 1, "yref": "paper"}
-    caption = {
-        "text": "training weeks | test weeks",
-        "x": first_test_day,
-        "y": 1,
-        "yref": "paper",
-        "yanchor": "bottom",
-        "xshift": -12,
-    }
-    return figure(
-        traces,
-        350,
-        xaxis=axis(type="date", showgrid=False, tickformat="%a %d %b"),
-        yaxis=axis("Hour", range=[24, 0], dtick=6, domain=[0, 1 if weeks.scores is None else 0.72], fixedrange=True),
-        yaxis2=axis("Score", domain=[0.78, 1], nticks=3, fixedrange=True),
-        barmode="overlay",
-        shapes=[divider | {"line": {"color": INK, "width": 1}}] if weeks.training else [],
-        annotations=[caption | {"showarrow": False, "font": {"color": GREY}}] if weeks.training else [],
-        margin={"l": 54, "r": 14, "t": 26, "b": 30},
-        showlegend=True,
-        legend={"orientation": "h", "y": -0.1, "x": 0},
+    def dots(which: Array, x: Array, y: Array, titles: list[str]) -> list[Dot]:
+        flags = weeks.anomalous[which].tolist(), (which == weeks.chosen).tolist()
+        return list(map(Dot, x.tolist(), y.round(1).tolist(), *flags, titles))
+
+    marked = inside[weeks.anomalous[inside] | (inside == weeks.chosen)]
+    scores, ends = [], ("", "")
+    if weeks.scores is not None and len(finite := weeks.scores[inside][np.isfinite(weeks.scores[inside])]):
+        scored, low, high = inside[~np.isnan(weeks.scores[inside])], finite.min(), finite.max()
+        depth = (high / 2 - np.clip(weeks.scores[scored], low, high) / 2) / (high / 2 - low / 2 or 1) * 100
+        words = [f"score {score_text(score)}" for score in case.view.as_in_file(weeks.scores[scored])]
+        scores = dots(scored, x_of(arrival[scored] // DAY + 0.5), depth, words)
+        ends = (f"{case.view.as_in_file(high):.3g}", f"{case.view.as_in_file(low):.3g}")
+
+    step = 1 if last - first < 7 else 7 * math.ceil((last - first + 1) / 63)
+    test_day = int(clock.wall(weeks.test.start[0]) // DAY)
+    days = [each for each in range(first, last + 1) if (each - test_day) % step == 0 and x_of(each) < 92]
+    return Timeline(
+        width=round(width, 3),
+        bars=bars,
+        marked=dots(marked, x_of(arrival[marked] // DAY + 0.5), arrival[marked] % DAY / DAY * 100, [""] * len(marked)),
+        scores=scores,
+        score_ends=ends,
+        dates=[(float(x_of(each)), date_text(each, year=False)) for each in days],
+        day=float(x_of(case.day)),
+        test_from=float(x_of(test_day)) if weeks.training and test_day > first else None,
+        colours={family: colour for family, (colour, _) in ACTIVITY_COLOURS.items() if family in families},
+        note="" if (first, last) == (earliest, latest) else f"{MOST_DAYS} of {latest - earliest + 1:,} days",
     )
 
 
-def _noon(day: Array) -> list[int]:
-    return (day * MILLISECONDS_A_DAY + MILLISECONDS_A_DAY // 2).tolist()
+def _when(start: int, end: int) -> str:
+    begins = moment_text(start, year=False)
+    return f"{begins}, for {duration_text(end - start)}" if end > start else begins
