@@ -14,10 +14,9 @@ from numosim_eval.evaluation.comparison import difference, leaderboard, verdict
 from numosim_eval.evaluation.intervals import resampled
 from numosim_eval.evaluation.view import Settings, View
 from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
-from numosim_eval.explanation.case import case_of
 from numosim_eval.explanation.factors import factor_of
 from numosim_eval.explanation.overlap import overlap
-from numosim_eval.figures import curves, errors, flat_maps, timeline
+from numosim_eval.figures import curves, errors, flat_maps
 from numosim_eval.figures.markup import as_csv, as_latex, as_markdown, html
 from numosim_eval.figures.summary import summary_of
 from numosim_eval.figures.tables import leaderboard_sheet, paper_sheet
@@ -102,7 +101,7 @@ def test_the_area_under_the_drawn_steps_is_ap(runs):
 
 
 def test_every_figure_fits_plotlys_schema(runs):
-    view, case = runs[0], case_of(runs[0], 10)
+    view = runs[0]
     hours, regions = (breakdown_of(view, factor_of(view.units, name)) for name in ("Hour", "Region"))
     for figure in (
         curves.pr_figure(view, runs),
@@ -111,6 +110,5 @@ def test_every_figure_fits_plotlys_schema(runs):
         errors.breakdown_figure(hours),
         errors.distribution_figure(distribution_of(view), 1.0, "staypoint"),
         flat_maps.choropleth_figure(regions.tally, regions.tally.factor.grid, 1),
-        timeline.timeline_figure(case, case.weeks),
     ):
         assert len(go.Figure(figure).data) == len(figure["data"]) > 1

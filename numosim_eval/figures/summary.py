@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from numosim_eval.evaluation.comparison import Model, difference, model_of, rival_of
 from numosim_eval.evaluation.intervals import FEWEST_AGENTS, why_no_interval
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.case import Case, case_of, facts_of
+from numosim_eval.explanation.case import Case, case_of
+from numosim_eval.explanation.facts import facts_of
 from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, has_stay_scores, outcomes_of
 from numosim_eval.release import SIMULATED_NOTICE
 
@@ -111,10 +112,5 @@ def story_of(view: View, kind: int, turn: int = 0) -> Story:
     truth = "did nothing out of the ordinary" if kind == FALSE_POSITIVE else "really did behave unusually"
     sentences = [f"{case.title.replace('Agent', 'Person')}, number {outcomes.rank[turn]:,} on the list, {truth}"]
     if has_stay_scores(view):
-        sentences += [case.where.replace(" · ", ", on ").rpartition(",")[0], *_telling(facts_of(case))]
+        sentences += [", on ".join(filter(None, [case.where, case.when])), *(f.words for f in facts_of(case)[:2])]
     return Story(kind, f"{heading}:", ". ".join(sentences) + ".", case)
-
-
-def _telling(facts: list[str]) -> list[str]:
-    """A story has room for how well the place is known, and the hour."""
-    return list(dict.fromkeys([*facts[:1], *(fact for fact in facts if fact.startswith("Arrived"))]))

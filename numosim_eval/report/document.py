@@ -13,13 +13,12 @@ from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.breakdown import breakdown_of
 from numosim_eval.explanation.factors import factor_names, factor_of
 from numosim_eval.explanation.findings import Finding, findings_of
-from numosim_eval.explanation.geography import bounds_of
-from numosim_eval.explanation.marks import MOST_MARKS, marks_of, what_a_mark_is
-from numosim_eval.explanation.outcomes import outcomes_of
+from numosim_eval.explanation.marks import what_a_mark_is
 from numosim_eval.figures import tables
 from numosim_eval.figures.curves import pr_figure, roc_figure
 from numosim_eval.figures.errors import breakdown_figure
 from numosim_eval.figures.flat_maps import choropleth_figure, marks_figure
+from numosim_eval.figures.map_data import map_data
 from numosim_eval.figures.markup import TEMPLATES, macros
 from numosim_eval.figures.style import Figure
 from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of, summary_of
@@ -73,13 +72,8 @@ def report_html(
 
 
 def _map(view: View) -> tuple[Figure, str] | None:
-    bounds, outcomes = bounds_of(view.dataset), outcomes_of(view)
-    if bounds is None:
-        return None
-    cap = f" The best-ranked {MOST_MARKS:,} of {len(outcomes):,} are drawn." * (len(outcomes) > MOST_MARKS)
-    return marks_figure(
-        marks_of(view, outcomes.capped(MOST_MARKS)), bounds, 380
-    ), f"{what_a_mark_is(view)}{cap} {CREDIT}"
+    data = map_data(view)
+    return None if data is None else (marks_figure(data, 380), f"{what_a_mark_is(view)} {data['note']} {CREDIT}")
 
 
 def _patterns(view: View, findings: Sequence[Finding]) -> dict[str, Figure]:

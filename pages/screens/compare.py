@@ -9,11 +9,12 @@ from numosim_eval.dashboard.components import chart, choose, panel, show
 from numosim_eval.dashboard.controls import controls
 from numosim_eval.dashboard.downloads import download_button, report_button
 from numosim_eval.dashboard.intake import view_or_end
+from numosim_eval.dashboard.map_place import open_on_map
 from numosim_eval.evaluation.comparison import Model, leaderboard, model_of, rival_of, verdict
 from numosim_eval.evaluation.intervals import why_no_interval
 from numosim_eval.evaluation.result import remarks
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.overlap import overlap
+from numosim_eval.explanation.overlap import overlap, overlap_filters
 from numosim_eval.figures.curves import pr_figure, roc_figure
 from numosim_eval.figures.markup import as_csv, as_latex, as_markdown, html
 from numosim_eval.figures.tables import difference_sheet, leaderboard_sheet, paper_sheet
@@ -35,7 +36,7 @@ ready = workspace.resampler.request(in_order)
 
 
 def open_overlap(one: Model, other: Model, position: str) -> None:
-    session.go("map")
+    open_on_map(list(overlap_filters(one, other).values())[int(position)])
 
 
 def draw_pair(one: Model, other: Model) -> None:

@@ -2,17 +2,14 @@
 
 import streamlit as st
 
-from numosim_eval.basemap import CREDIT
 from numosim_eval.dashboard import session
 from numosim_eval.dashboard.components import show
 from numosim_eval.dashboard.controls import draw_sliders
 from numosim_eval.dashboard.downloads import report_button
 from numosim_eval.dashboard.intake import view_or_end
+from numosim_eval.dashboard.map_page import draw_map
 from numosim_eval.evaluation.comparison import leaderboard
-from numosim_eval.explanation.geography import bounds_of
-from numosim_eval.explanation.marks import MOST_MARKS, marks_of
-from numosim_eval.explanation.outcomes import outcomes_of
-from numosim_eval.figures.decks import marks_deck
+from numosim_eval.figures.map_data import map_data
 from numosim_eval.figures.sliders import budget_slider
 from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of, summary_of
 
@@ -38,20 +35,10 @@ with st.container(key="summary", gap="small"):
             story = story_of(view, list(STORY_HEADINGS)[kind], turn)
             show("story", story)
         st.button("Next story", on_click=workspace.set, kwargs={"story": workspace.get_id("story") + 1})
-    outcomes, notes = outcomes_of(view), [summary.caveat]
+    notes = [summary.caveat]
     with right:
-        if bounds := bounds_of(view.dataset):
-            marks = marks_of(view, outcomes.capped(MOST_MARKS))
-            deck = marks_deck(
-                marks,
-                bounds,
-                story.case,
-                size=(500, HEIGHT),
-                streets=False,
-                routine=False,
-            )
-            st.pydeck_chart(deck, height=HEIGHT, key="summary map", alt="Map of people caught, false alarms and missed")
-            notes += [f"The map shows {MOST_MARKS:,} of them."] * (len(outcomes) > MOST_MARKS) + [CREDIT]
+        if drawn := map_data(view, case=story.case):
+            draw_map(drawn, "summary map", f"{HEIGHT}px")
         else:
             show("empty", "No map", "These data have no coordinates.")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
