@@ -54,6 +54,7 @@ def test_groups_mean_what_their_labels_say(stays, views_of, city):
     [view] = views_of(a=stays["score"])
     start = stays["start_datetime"].dt
     assert (labels_of(view, "Weekday") == start.day_name()).all()
+    assert (pd.to_datetime(labels_of(view, "Date"), format="%a %d %b %Y").dt.date == start.date).all()
     assert (labels_of(view, "Hour").str[:2].astype(int) == start.hour // 3 * 3).all()
     hours = (stays["end_datetime"] - stays["start_datetime"]) / pd.Timedelta(hours=1)
     assert ((labels_of(view, "Duration") == "1 h to 3 h") == hours.between(1, 3, "left")).all()
@@ -67,7 +68,9 @@ def test_groups_mean_what_their_labels_say(stays, views_of, city):
 
 def test_a_factor_is_offered_only_where_it_has_one_meaning(stays, views_of):
     [view] = views_of("agent", a=stays["score"])
-    assert not {"Hour", "Weekday", "Duration", "Region", "Activity at the place"} & set(factor_names(view.units))
+    assert not {"Hour", "Weekday", "Date", "Duration", "Region", "Activity at the place"} & set(
+        factor_names(view.units)
+    )
     assert {"Home region", "How busy the agent is", "Demographics: age"} <= set(factor_names(view.units))
 
 
@@ -77,6 +80,12 @@ def test_a_planted_weakness_is_named_first(stays, views_of):
     first = findings_of(view)[0]
     assert (first.factor, first.kind) == ("Hour", FALSE_POSITIVE)
     assert first.sentence.startswith("Staypoints that begin from 00:00 to 06:00 hold")
+
+
+def test_ranges_that_meet_are_said_as_one(stays, views_of):
+    duration = factor_of(views_of(a=stays["score"])[0].units, "Duration")
+    assert duration.words([0, 1, 3]) == "under 1 h or 3 h to 6 h"
+    assert duration.words([5, 6, 7]) == "12 h or more or unknown"
 
 
 def test_a_blind_spot_is_found_among_the_misses(stays, views_of):
