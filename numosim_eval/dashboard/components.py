@@ -54,7 +54,8 @@ def bound(
     widget: Callable[..., Any], label: str, key: str, value: Any, save: Callable[[Any], object], **options: Any
 ) -> Any:
     """A widget that shows a value kept in the workspace, so that it survives page changes and reloads."""
-    if key not in st.session_state or st.session_state[key] != value:
+    # A list whose script arrives after a second run would start at its first option, and report that as a choice.
+    if widget == st.selectbox or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return widget(label, key=key, on_change=lambda: save(st.session_state[key]), **options)
 
