@@ -35,7 +35,7 @@ function build(parentElement) {
   };
   note.onblur = note.save = saveNote;
   note.oninput = () => (clearTimeout(note.timer), (note.timer = setTimeout(saveNote, 700)));
-  note.onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && note.blur();
+  note.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && note.blur());
 
   root.onpointerup = () => document.activeElement?.type === "range" && document.activeElement.blur(); // the arrows are ours again
   root.onKey = (event) => {
