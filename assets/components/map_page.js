@@ -107,14 +107,14 @@ export default function ({ parentElement, data, setStateValue }) {
   put(part("weeks"), data.case?.timeline ?? "");
   put(part("rows"), data.rows);
   put(part("pager"), data.pager);
-  root.fill();
+  if (!before.list) root.fill();
   placeList(part("rows"), data, before, scrolled);
 
   put(part("no-map"), data.no_map);
   part("place").hidden = !data.map;
   const draw = () => root.isConnected && root.data.map && drawMap(part("place"), root.data.map, (message) => root.send(message));
-  if (window.drawMap) draw();
-  else import(`${location.origin}/assets/components/map/load.js`).then(draw);
+  if (!window.drawMap) import(`${location.origin}/assets/components/map/load.js`).then(draw);
+  else if (data.map_key !== before.map_key) draw();
   return () => {
     document.removeEventListener("keydown", root.onKey);
     removeEventListener("resize", root.fill);

@@ -12,7 +12,7 @@ from numosim_eval import release
 from numosim_eval.dashboard.case_panel import CasePanel, case_panel
 from numosim_eval.dashboard.components import mount, panel
 from numosim_eval.dashboard.map_place import MapPlace, Message
-from numosim_eval.explanation.case import case_of
+from numosim_eval.explanation.case import Case
 from numosim_eval.explanation.filters import Agent, InGroups, Outcome
 from numosim_eval.explanation.listing import Listing
 from numosim_eval.explanation.outcomes import PLURALS
@@ -31,6 +31,7 @@ class PageData(TypedDict):
     not_found: str
     case: CasePanel | None
     map: MapData | None
+    map_key: str  # changes when the map does
     no_map: str  # HTML, as are the rest
     rows: str
     pager: str
@@ -48,9 +49,8 @@ def draw_counts(place: MapPlace, listing: Listing) -> None:
     panel(html("toggles", PLURALS, listing.counts, shown, chips), "kinds", lambda text: place.handle(json.loads(text)))
 
 
-def draw_page(place: MapPlace, listing: Listing) -> None:
+def draw_page(place: MapPlace, listing: Listing, case: Case | None) -> None:
     view, state, unit, unfolded = place.view, place.state, place.unit, place.unfolded(listing)
-    case = None if unit is None else case_of(view, unit)
     lines = listing.lines(unfolded)
     pages = -(-len(lines) // PAGE_ROWS)
     if state.page is None:
@@ -67,6 +67,7 @@ def draw_page(place: MapPlace, listing: Listing) -> None:
         not_found=st.session_state.pop("not found", ""),
         case=case_panel(place, listing, case) if case else None,
         map=drawn,
+        map_key=f"{state.list} {unit} {len(listing.marks.mark)}",
         no_map="" if drawn else str(html("no_map", view.dataset.has_stays, release.POI)),
         rows=str(html("map_rows", rows, unit, listing.agents_others)),
         pager=str(html("pager", total_text(listing), page, pages)),

@@ -12,7 +12,7 @@ import streamlit as st
 from numosim_eval.dashboard import session
 from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.case import agent_searched, unit_for, unit_of
+from numosim_eval.explanation.case import Case, agent_searched, case_of, unit_for, unit_of
 from numosim_eval.explanation.filters import Agent, Filter, Outcome, OutcomeUnder, Scope, adding, apply, parse_filters
 from numosim_eval.explanation.listing import Listing
 from numosim_eval.model.keys import UnitKey, key_of_unit
@@ -44,6 +44,9 @@ class MapPlace:
     def set_filters(self, filters: Sequence[Filter]) -> None:
         self.workspace.set(filter=list(filters), case=None)
 
+    def case(self) -> Case | None:
+        return None if (unit := self.unit) is None else case_of(self.view, unit)
+
     def listing(self) -> Listing:
         contents, filters = self.workspace.project.contents, self.filters
         named = {id for each in filters if isinstance(each, OutcomeUnder) for id in each.detectors}
@@ -57,7 +60,8 @@ class MapPlace:
     @property
     def state(self) -> ListState:
         workspace, view = self.workspace, self.view
-        which = repr((workspace.project_id, view.detector.id, view.settings, workspace.get("test"), self.filters))
+        # A detector that is read again, or given more of its dataset, keeps its id but has a new ranking.
+        which = repr((id(view.ranking), view.settings, workspace.get_all("filter")))
         if "map list" not in st.session_state or st.session_state["map list"].list != which:
             st.session_state["map list"] = ListState(which)
         return st.session_state["map list"]

@@ -7,6 +7,7 @@ import streamlit as st
 from numosim_eval.dashboard import session
 from numosim_eval.dashboard.components import show
 from numosim_eval.dashboard.controls import controls
+from numosim_eval.dashboard.downloads import download_button
 from numosim_eval.dashboard.filter_editor import draw_filter_editor
 from numosim_eval.dashboard.intake import view_or_end
 from numosim_eval.dashboard.map_page import draw_counts, draw_page
@@ -28,8 +29,8 @@ def download(listing: Listing, suffix: str) -> bytes:
 
 
 with controls(workspace, view):
-    with st.container(key="waiting"), st.spinner("Placing the alerts"):
-        listing, has_map = place.listing(), bounds_of(view.dataset) is not None
+    with st.container(key="waiting"), st.spinner("Reading places and training weeks"):
+        listing, case, has_map = place.listing(), place.case(), bounds_of(view.dataset) is not None
 
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         draw_counts(place, listing)
@@ -41,15 +42,14 @@ with controls(workspace, view):
             for name, suffix in FORMATS.items():
                 if has_map or suffix == "csv":
                     content = partial(download, listing, suffix)
-                    st.download_button(name, content, f"alerts.{suffix}", on_click="ignore", width="stretch")
+                    download_button(workspace, name, content, f"alerts.{suffix}", icon=None, width="stretch")
 
-    draw_page(place, listing)
+    draw_page(place, listing, case)
 
     notes = [what_a_mark_is(view)] if has_map else []
     if cuts_a_tie(view):
         notes.append("The budget cuts through tied scores; a hash of each key picks among them.")
     if unscored := sum(view.counts.unscored):
         notes.append(f"Ranked last, with no score: {counted(unscored, view.level)}.")
-    if any(notes):
-        with st.container(key="map notes"):
-            show("notes", notes)
+    with st.container(key="map notes"):
+        show("notes", [*notes, "Arrow keys step through the cases."])

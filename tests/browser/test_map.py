@@ -35,7 +35,7 @@ def served(scores, city, score_file, tmp_path_factory):
 @pytest.fixture
 def tab(visit, served):
     def open_tab(page="map", query="", **options):
-        visitor = visit(f"{served.url}/{page}?detector=1&{query}", **options).settle()
+        visitor = visit(f"{served.url}/{page}?project=city&detector=1&{query}", **options).settle()
         if page == "map":
             visitor.page.wait_for_function("document.querySelector('.ne-map')?.alertMap.targets")
         return visitor
@@ -60,7 +60,7 @@ def counts(visitor):
 
 
 def view_of_map(visitor):
-    return visitor.page.evaluate(f"[{MAP}.map.getZoom(), {MAP}.map.getCenter().lng].map(x => x.toFixed(3))")
+    return visitor.page.evaluate(f"[{MAP}.map.getZoom(), {MAP}.map.getCenter().lng]")
 
 
 def test_from_a_finding_to_the_map_to_a_case(tab, scores):
@@ -132,7 +132,7 @@ def test_a_crowd_comes_apart_and_close_returns_to_the_same_view_and_rows(tab):
     first, crowds = view_of_map(visitor), visitor.page.evaluate(f"{MAP}.layout.crowds.length")
     crowd = max(visitor.page.evaluate(f"{MAP}.targets"), key=lambda each: len(each["marks"]))
     visitor.page.locator(".ne-map").click(position={"x": crowd["x"], "y": crowd["y"]})
-    zoomed = view_of_map(visitor)
+    zoomed = pytest.approx(view_of_map(visitor), abs=0.002)
     assert visitor.page.evaluate(f"{MAP}.layout.crowds.length") > crowds
     assert view_of_map(visitor.drag("top", 0.7)) == zoomed != first
 

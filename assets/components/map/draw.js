@@ -30,29 +30,30 @@ window.drawMap = (() => {
       this.streets.onclick = () => this.showStreets(!this.tiles);
       [this.tools, this.credit].forEach(L.DomEvent.disableClickPropagation);
       L.control.scale({ imperial: false }).addTo(this.map);
-      this.map.on("move", () => this.data && this.paint());
-      this.map.on("movestart", () => (this.isFitted = false));
+      this.map.on("move", () => this.paint());
+      this.map.on("movestart zoomstart", () => (this.isFitted = false));
       this.map.on("mousemove", (event) => this.point(event.containerPoint));
       this.map.on("mouseout movestart", () => (this.tip.hidden = true));
       this.map.on("click", (event) => this.click(event.containerPoint));
       this.observer = new ResizeObserver(() => this.resize());
       this.observer.observe(element);
-      document.fonts?.ready.then(() => this.data && this.paint());
+      document.fonts?.ready.then(() => this.paint());
     }
 
     update(data, send) {
-      const before = this.data, same = (part) => JSON.stringify(part(before ?? {})) === JSON.stringify(part(data));
-      if (before && !before.case && data.case) this.overview = { frame: `${before.frame}`, isFitted: this.isFitted, centre: this.map.getCenter(), zoom: this.map.getZoom() };
-      Object.assign(this, { data, send, layout: null });
+      const { isFitted } = this, before = this.data, same = (part) => JSON.stringify(part(before ?? {})) === JSON.stringify(part(data));
+      if (before && !before.case && data.case) this.overview = { frame: `${before.frame}`, isFitted, centre: this.map.getCenter(), zoom: this.map.getZoom() };
+      Object.assign(this, { data, send, layout: null, isUpdating: true });
       this.tip.hidden = true;
       this.streets.hidden = !data.tiles;
       this.note.textContent = data.note;
       if (!same((each) => each.basemap?.bounds)) this.drawBasemap();
       this.drawKey();
-      this.map.closePopup().invalidateSize({ pan: false });
+      this.map.closePopup().invalidateSize({ animate: false });
       const back = before?.case && !data.case && this.overview;
       if (back && back.frame === `${data.frame}` && !back.isFitted) this.map.setView(back.centre, back.zoom, { animate: false });
-      else if (this.isFitted || !same((each) => each.case?.key ?? each.frame)) this.fit();
+      else if (isFitted || !same((each) => each.case?.key ?? each.frame)) this.fit();
+      this.isUpdating = false;
       this.paint();
     }
 
@@ -125,12 +126,14 @@ window.drawMap = (() => {
 
     paint() {
       const { map, data, canvas } = this, size = map.getSize(), zoom = map.getZoom(), ratio = Math.max(devicePixelRatio, 1);
-      if (!size.x || !size.y) return;
+      if (!data || this.isUpdating || !size.x || !size.y) return;
       L.DomUtil.setPosition(canvas, map.containerPointToLayerPoint([0, 0]));
-      Object.assign(canvas, { width: size.x * ratio, height: size.y * ratio }); // which also clears it
+      const [width, height] = [size.x, size.y].map((length) => Math.round(length * ratio));
+      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       Object.assign(canvas.style, { width: `${size.x}px`, height: `${size.y}px` });
       const pen = Object.assign(canvas.getContext("2d"), { lineJoin: "round" });
-      pen.scale(ratio, ratio);
+      pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+      pen.clearRect(0, 0, size.x, size.y);
 
       // Crowds are formed in the whole world's pixels, once for a zoom, so that they hold still while the map is dragged.
       const project = ([longitude, latitude]) => map.project([latitude, longitude], zoom);
