@@ -60,8 +60,14 @@ def match_by_position(table: Table, roles: Roles, others: list[str], dataset: Da
         choices = [Choice(f"One for each {level}", "unit", level) for level in fits]
         raise table.error("its scores number both the dataset's rows and its agents. Which are they?", choices)
     if not fits:
-        numbered = table.rows - 1 in sizes.values() and table.cell(table.names[0], 0) == "0"
-        fix = "Its first line, 0, may be a header: change it to score." if numbered else SAVE_KEYS
+        if table.zero_taken_as_header:
+            fix = "Its first line, 0, was taken for pandas' header. Give each file a header in words, such as score."
+        elif table.rows - 1 in sizes.values() and table.cell(table.names[0], 0) == "0":
+            fix = "Its first line, 0, may be a header: change it to score."
+        elif table.rows + 1 in sizes.values() and not dataset.has_agents:
+            fix = "If the labels begin with pandas' header, 0, change that line to label."
+        else:
+            fix = SAVE_KEYS
         raise MismatchError(
             f"{table.name}: {table.rows:,} scores with no keys can only match by position, but {dataset.name} has "
             f"{' and '.join(f'{size:,} {level}s' for level, size in sizes.items())}. {fix}"

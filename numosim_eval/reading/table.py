@@ -17,6 +17,7 @@ from numosim_eval.errors import Choice, InputError
 INDEX = "(index)"  # the name given to a first column, or a pandas index, that has none
 LIMITS = {"bytes": 8 * 10**9, "bytes unpacked": 8 * 10**9, "rows": 200_000_000, "columns": 500, "cells": 10**9}
 HEAD_ROWS = 1000
+_UNNAMED = ("Unnamed: ", "__index_level_", "__null_dask_index__")
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 
@@ -44,6 +45,7 @@ class Table:
     read: Callable[[str, slice], pa.ChunkedArray]  # one part of one column
     line_of: Callable[[int], int] | None = None  # for text and spreadsheets
     metadata: dict[bytes, bytes] = field(default_factory=dict)
+    zero_taken_as_header: bool = False  # its first line, 0, was left out; only a count of the units can confirm that
 
     @classmethod
     def of(cls, name: str, data: pa.Table, line_of: Callable[[int], int] | None = None) -> "Table":
@@ -72,6 +74,18 @@ class Table:
     def take(self, rows: Array) -> pa.Table:
         return pa.table({name: self.column(name).take(rows) for name in self.names})
 
+    def put(self, position: int, name: str, values: Callable[[slice], pa.ChunkedArray]) -> None:
+        """Add a column, given as a function of a run of rows."""
+        read = self.read
+        self.read = lambda wanted, rows: values(rows) if wanted == name else read(wanted, rows)
+        self.head = self.head.add_column(position, name, values(slice(0, len(self.head))))
+
+    def convert(self, name: str, change: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> None:
+        """Change a column whenever it is read."""
+        read = self.read
+        self.read = lambda wanted, rows: change(read(wanted, rows)) if wanted == name else read(wanted, rows)
+        self.head = self.head.set_column(self.names.index(name), name, change(self.head[name]))
+
     def where(self, row: int) -> str:
         return f"line {self.line_of(row):,}" if self.line_of else f"row {row + 1:,}"
 
@@ -99,10 +113,10 @@ def shorten(text: str, length: int = 80) -> str:
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    result: list[str] = []
+    result: dict[str, None] = {}
     for position, written in enumerate(names):
         name = stem = written.strip()
-        if not name or (position, name) == (0, "index") or name.startswith(("Unnamed: ", "__index_level_")):
+        if not name or (position, name) == (0, "index") or name.startswith(_UNNAMED):
             name = stem = (
                 INDEX if position == 0 or name.startswith(("__", "Unnamed: 0")) else f"(column {position + 1})"
             )
@@ -110,18 +124,16 @@ def distinct_names(names: Sequence[str]) -> list[str]:
         while name in result:
             copy += 1
             name = f"{stem} ({copy})"
-        result.append(name)
-    return result
+        result[name] = None
+    return list(result)
 
 
 def check_size(name: str, **sizes: int) -> None:
     sizes["cells"] = sizes.get("rows", 0) * sizes.get("columns", 0)
     for what, size in ((key.replace("_", " "), size) for key, size in sizes.items()):
         if size > LIMITS[what]:
-            raise InputError(
-                f"{name} is too large: over the limit of {LIMITS[what]:,} {what}. "
-                "Keep only the keys and scores of the test weeks, and save them as Parquet."
-            )
+            advice = "the keys and scores" if what == "columns" else "the keys and scores of the test weeks"
+            raise InputError(f"{name} is too large: over the limit of {LIMITS[what]:,} {what}. Keep only {advice}.")
 
 
 @contextmanager
@@ -131,6 +143,8 @@ def damage_reported(name: str) -> Iterator[None]:
         yield
     except (InputError, MemoryError):
         raise
+    except PermissionError:
+        raise InputError(f"{name} cannot be read: permission is denied. Change its permissions, or copy it.") from None
     except Exception as error:
         raise InputError(
             f"{name} is damaged, or not what its name says ({shorten(str(error), 160)}). Save or copy it again."
@@ -156,6 +170,20 @@ def as_numpy(values: Any) -> Array:
     if not isinstance(values, pa.Array) or values.null_count:
         return np.asarray(values)
     return np.from_dlpack(values.cast(pa.uint8()) if pa.types.is_boolean(values.type) else values)
+
+
+def as_arrow(values: Array) -> pa.Array:
+    """Numbers, likewise without pandas."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def as_arrow_text(cells: Sequence[str]) -> pa.Array:
+    """Text, likewise without pandas. An empty cell has no value."""
+    encoded = [cell.encode(errors="replace") for cell in cells]
+    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    buffers = np.packbits(lengths > 0, bitorder="little"), np.append(0, np.cumsum(lengths)), b"".join(encoded)
+    return pa.Array.from_buffers(pa.large_string(), len(cells), list(map(pa.py_buffer, buffers))).cast(pa.string())
 
 
 def to_array(column: pa.ChunkedArray, dtype: DTypeLike, convert: Callable[[pa.Array], Any] = lambda c: c) -> Array:

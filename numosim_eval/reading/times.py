@@ -20,7 +20,7 @@ NO_TIME = np.iinfo(np.int64).min
 FIX = "Write times as ISO dates, such as 2024-01-29 08:30:00-08:00."
 _ZONE = r"(?:z|utc|gmt)|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?"
 _PARTS = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.+?)(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)"
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.+?)(?:(?:t|, *| +)(?P<hour>\d\d?):(?P<minute>\d\d)"
     rf"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\s*(?P<half>[ap]m)? *(?P<zone>{_ZONE})?)?$"
 )
 _NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]

@@ -1,6 +1,7 @@
 """Numbers and ids from a column, however the file spelled them."""
 
 import re
+from collections import Counter
 from decimal import Decimal
 from typing import Any
 
@@ -9,20 +10,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from numosim_eval.arrays import Array, blocks, fill, in_parallel, locate, run_starts, take
+from numosim_eval.reading.names import role_of
 from numosim_eval.reading.table import (
     Table,
+    as_arrow,
     as_numpy,
     column_reader,
     encode,
     first_true,
     is_text,
     plain,
+    shorten,
     to_array,
 )
 
 MISSING = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "\\n"]
 NUMBER = r"^[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)$"
 _WHOLE = re.compile(r"[-+]?\d{1,30}([.,]0{1,2}|\.0*)?|[-+]?\d(\.\d+)?[eE]\+\d\d")
+_PADDED = re.compile(r"[-+]?0\d+")
+
+
+class PaddedIds(np.ndarray):
+    """Ids that remember their leading zeros, in case they are matched with ids that have both 007 and 7."""
+
+    written: dict[str, str] | None = None  # such as {"7": "007"}
 
 
 def tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -45,17 +56,43 @@ def read_numbers(table: Table, name: str) -> Array:
     if (not is_text(head) and not pa.types.is_primitive(head.type)) or pa.types.is_temporal(head.type):
         raise table.bad_cell(name, 0, "which is not a number", "Give one number a row.")
     try:
-        return table.array(name, np.float64, lambda chunk: chunk.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        if not is_text(head):
-            raise table.error(f"'{name}' has whole numbers past 2^53, which would lose digits. Use ranks.") from None
-    text = tidy(plain(table.column(name)))
-    if first_unlike(text, "^(true|false)$") < 0:
-        return to_array(pc.equal(text, "true").cast(pa.float64()), np.float64)
-    text = _with_decimal_points(table, name, text)
-    if (row := first_unlike(text, NUMBER.replace(",", ""))) >= 0:
-        raise table.bad_cell(name, row, "which is not a number", "Correct it, or leave the cell empty.")
-    return to_array(text, np.float64, lambda chunk: chunk.cast(pa.float64()))
+        values, text = table.array(name, np.float64, lambda chunk: chunk.cast(pa.float64())), None
+    except pa.ArrowInvalid:  # untidy text, or whole numbers past 2^53
+        text = tidy(plain(table.column(name)).cast(pa.string()))
+        if first_unlike(text, "^(true|false)$") < 0:
+            return to_array(pc.equal(text, "true").cast(pa.float64()), np.float64)
+        text = _with_decimal_points(table, name, text)
+        if (row := first_unlike(text, NUMBER.replace(",", ""))) >= 0:
+            raise table.bad_cell(name, row, "which is not a number", "Correct it, or leave the cell empty.") from None
+        values = to_array(text, np.float64, lambda chunk: chunk.cast(pa.float64()))
+    if (text is not None or is_text(head)) and role_of(name) not in ("latitude", "longitude"):
+        _refuse_merged(table, name, plain(table.column(name)) if text is None else text, values)
+    return values
+
+
+def _refuse_merged(table: Table, name: str, text: pa.ChunkedArray, values: Array) -> None:
+    """Numbers that differ as written but are one float64 would tie: 2^53 and 2^53 + 1, or 1e-400 and 0."""
+    if (pc.max(pc.binary_length(text)).as_py() or 0) <= 15:  # float64 keeps 15 digits, except at its extremes
+        doubtful = values[np.isinf(values) | (np.abs(values) < np.finfo(np.float64).tiny)]
+    else:
+        doubtful = values
+    ordered = np.sort(doubtful)
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(repeats):
+        return
+    repeats = repeats[run_starts(repeats)]
+    spellings = text.filter(pc.is_in(as_arrow(values + 0.0), as_arrow(repeats + 0.0))).unique()  # -0.0 + 0.0 is 0.0
+    if len(spellings) == len(repeats):
+        return
+    numbers = as_numpy(spellings.cast(pa.float64()))
+    order = np.argsort(numbers)
+    for pair in np.flatnonzero(numbers[order[1:]] == numbers[order[:-1]]):
+        one, other = (spellings[position].as_py() for position in order[pair : pair + 2].tolist())
+        if Decimal(one) != Decimal(other):
+            raise table.error(
+                f"'{name}' has both {shorten(one)} and {shorten(other)}, which are too close for a 64-bit float to "
+                "tell apart, so they would tie. Save the ranks of the scores instead."
+            )
 
 
 def _with_decimal_points(table: Table, name: str, text: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -116,19 +153,32 @@ def _distinct_ids(column: pa.ChunkedArray) -> tuple[Array, Array]:
     if pa.types.is_signed_integer(column.type) and not column.null_count:
         return _integer_ids(to_array(column, np.int64))
     if is_text(column) and not column.null_count:  # the two usual kinds of text, without a pass through Python
-        if first_unlike(column, r"^-?\d{1,18}$") < 0:
+        if first_unlike(column, r"^(0|-?[1-9]\d{0,17})$") < 0:
             return _integer_ids(to_array(column, np.int64, lambda chunk: chunk.cast(pa.int64())))
         if first_unlike(column, r"^[A-Za-z][\w-]*\d[\w-]*$") < 0:
             names = column.unique().sort()
             return np.array(names.to_pylist(), object), to_array(pc.index_in(column, names), np.int32)
     written, codes = encode(column)
-    values = [by_value(value) for value in written]
+    values, padding = _told_apart([str(value).strip() for value in written])
     ids = [value for value in values if value is not None]
     integers = all(isinstance(value, int) and abs(value) < 2**63 for value in ids)
     distinct = sorted(set(ids) if integers else set(map(str, ids)))
     place = {value: position for position, value in enumerate(distinct)}
     position = np.array([-1 if v is None else place[v if integers else str(v)] for v in values], np.int32)
-    return np.array(distinct, np.int64 if integers else object), take(position, codes)
+    found = np.array(distinct, np.int64 if integers else object)
+    if padding:
+        padded = found.view(PaddedIds)
+        padded.written, found = padding, padded
+    return found, take(position, codes)
+
+
+def _told_apart(written: list[str]) -> tuple[list[int | str | None], dict[str, str]]:
+    """Each spelling's id, and the leading zeros that were dropped. They stay where they alone tell two ids apart."""
+    values = [by_value(text) for text in written]
+    names = [text if _PADDED.fullmatch(text) else str(value) for text, value in zip(written, values, strict=True)]
+    spellings = Counter(value for value, _ in set(zip(values, names, strict=True)))
+    ids = [name if spellings[value] > 1 else value for value, name in zip(values, names, strict=True)]
+    return ids, {str(each): name for each, name in zip(ids, names, strict=True) if str(each) != name}
 
 
 def _integer_ids(values: Array) -> tuple[Array, Array]:
@@ -154,6 +204,9 @@ def translate(ids: Array, codes: Array, known: Array) -> Array:
     if ids.dtype.kind == known.dtype.kind == "i":
         found = locate(known, ids)
     else:
+        written = getattr(ids, "written", None) or {}
         position = {name: index for index, name in enumerate(as_text(known))}
-        found = np.array([position.get(name, -1) for name in as_text(ids)], np.int32)
+        found = np.array(
+            [position.get(written.get(name, name), position.get(name, -1)) for name in as_text(ids)], np.int32
+        )
     return take(np.append(found, np.int32(-1)), codes)
