@@ -31,6 +31,9 @@ def restored(table: Table) -> Table:
             table.convert(field.name, partial(_period_starts, frequency=frequency))
         elif isinstance(field.type, pa.BaseExtensionType):
             table.convert(field.name, _storage)
+        elif pa.types.is_dictionary(field.type) and pa.types.is_string_view(field.type.value_type):
+            kind = pa.dictionary(field.type.index_type, pa.string())  # Arrow cannot decode Polars' categories
+            table.convert(field.name, partial(pa.ChunkedArray.cast, target_type=kind))
         elif pa.types.is_timestamp(field.type) and field.type.tz in in_utc and field.name in zones:
             kind = pa.timestamp(field.type.unit, _zone_name(zones[field.name]))
             table.convert(field.name, partial(pa.ChunkedArray.cast, target_type=kind))

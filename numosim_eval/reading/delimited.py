@@ -101,13 +101,14 @@ def _parse(name: str, text: pa.Buffer, separator: str, skip: int, width: int, lo
 def _refuse_swallowed_rows(table: Table, separator: str, width: int) -> None:
     """A quote that is never closed takes the rows after it into its cell.
 
-    Of three columns, the cell `6 inch⏎4,1,d` holds a whole row. `one,⏎two` does not, and neither does a printed
-    array, `[1, 2,⏎ 3, 4, 5]`, whose lines are indented.
+    Of three columns, the cell `6 inch⏎4,1,d` holds a whole row. `a⏎b,c,d` does not, as it has no number, and
+    neither does a printed array, `[1, 2,⏎ 3, 4, 5]`, whose lines are indented.
     """
     cell = rf"[^{separator}\n]*"
     whole_row = rf"\n([^ {separator}\n]{cell})?([{separator}]{cell}){{{width - 1}}}(\n|$)"
     for name in table.names:
-        if (row := first_true(pc.match_substring_regex(table.column(name), whole_row))) >= 0:
+        holds_row, holds_number = (pc.match_substring_regex(table.column(name), p) for p in (whole_row, r"\n.*\d"))
+        if (row := first_true(pc.and_(holds_row, holds_number))) >= 0:
             raise table.error(f"a quote on {table.where(row)}, in '{name}', is not closed. Close or remove it.")
 
 

@@ -20,7 +20,7 @@ _BESIDE_THE_TABLE = re.compile(r"(^|/)(\.[^./]|__macosx/|readme|licen[sc]e)", re
 
 def read_table(source: Source) -> Table:
     source.require_unchanged()
-    with damage_reported(source.name):
+    with damage_reported(source.name, is_file=source.frame is None):
         if source.frame is not None:
             table = read_frame(source)
         elif source.path.is_dir():

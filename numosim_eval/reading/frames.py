@@ -105,7 +105,7 @@ def _from_objects(values: Any) -> pa.Array:
     """As text, unless they are of one plain kind. Arrow would round mixed numbers, and drop the zones of times."""
     import pandas as pd  # slow to import, and rarely needed
 
-    missing = np.asarray(pd.isna(values))
+    missing = np.asarray(pd.isna(values)) | np.ma.getmaskarray(values)
     first = values[np.argmin(missing)] if len(values) else None
     if isinstance(first, str | bytes | list | np.ndarray):
         with suppress(pa.ArrowException, OverflowError):

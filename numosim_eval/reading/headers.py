@@ -29,6 +29,7 @@ PADDING = r"(?m)^(?:# )? *| +(?= |\r?$)"  # of aligned columns, and the mark bef
 _VALUE = re.compile(r"\s*([-+−]?[.,]?\d[\d\s.,:/eET+Z-]*|[-+]?inf|nan?|true|false)\s*", re.IGNORECASE)
 
 
+_NOT_A_NAME = re.compile(rf"[\t;|,]|^#|^{_VALUE.pattern}$", re.IGNORECASE)
 Rows = Sequence[Sequence[str]]
 
 
@@ -61,18 +62,20 @@ def _split(separator: str, lines: list[str]) -> tuple[Rows, bool]:
     rows = [[cell[:1000] for cell in row[:most]] for row in csv.reader(lines, delimiter=separator)]
     width = _usual_width(rows)
     filled = [i for i, row in enumerate(rows) if "".join(row).strip()]
-    body = [i for i in filled if len(rows[i]) == width]
-    if not body or body[0] == filled[0]:
+    full = [i for i in filled if len(rows[i]) == width]
+    short = [i for i in filled if len(rows[i]) == width - 1 and not any(map(_NOT_A_NAME.search, rows[i]))]
+    header = max(short, key=lambda i: (sum(map(is_known, rows[i])), i), default=len(rows))
+    body = [i for i in full if i > header]
+    if not body or any(is_known(cell) for i in full if i < header for cell in rows[i]):
         return rows, False
-    header = filled[filled.index(body[0]) - 1]
     is_quoted = lines[body[0]].startswith('"')
-    if not _lacks_row_names(rows[header], [rows[i] for i in body], separator, is_quoted=is_quoted):
+    if not _begins_with_row_names(rows[header], [rows[i] for i in body], separator, is_quoted=is_quoted):
         return rows, False
     rows[header] = ["", *rows[header]]
     return rows, True
 
 
-def _lacks_row_names(header: Sequence[str], body: Rows, separator: str, *, is_quoted: bool) -> bool:
+def _begins_with_row_names(header: Sequence[str], body: Rows, separator: str, *, is_quoted: bool) -> bool:
     """R's write.table begins each row with a name of its own, and gives that column no header.
 
     A separator inside a number also makes rows one cell too wide. Under the header `x`:
@@ -83,15 +86,15 @@ def _lacks_row_names(header: Sequence[str], body: Rows, separator: str, *, is_qu
         5,9     2,4     5,7      the numbers 5.9, 2.4 and 5.7
     """
     names, cells = [row[0] for row in body], [cell for row in body for cell in row[1:]]
-    is_header = not any(_VALUE.fullmatch(cell) or re.search(r"[\t;|,]|^#", cell) for cell in header)
-    is_short = len(header) == len(body[0]) - 1 and any(row[-1] for row in body)
-    if not (is_header and is_short and any(map(_VALUE.fullmatch, body[0])) and len(set(names)) == len(names)):
+    counts = names == [str(number + 1) for number in range(len(names))]
+    if not any(map(_VALUE.fullmatch, body[0])) or len(set(names)) < len(names):
         return False
+    if header[-1] and not any(row[-1] for row in body):  # the extra cell may be a separator that ends each row
+        return is_quoted and counts
     could_be_decimals = separator == "," and not any("." in cell for cell in cells)
     could_be_thousands = separator == " " and all(re.fullmatch(r"\d{3}([.,]\d+)?", cell) for cell in cells)
     if is_quoted or not (could_be_decimals or could_be_thousands):
         return True
-    counts = names == [str(number + 1) for number in range(len(names))]
     return counts and not any(re.fullmatch(r"0\d+", cell) for cell in cells)
 
 

@@ -137,7 +137,7 @@ def check_size(name: str, **sizes: int) -> None:
 
 
 @contextmanager
-def damage_reported(name: str) -> Iterator[None]:
+def damage_reported(name: str, *, is_file: bool = True) -> Iterator[None]:
     """Around a library's parsing, which raises errors of many kinds for a broken file."""
     try:
         yield
@@ -146,9 +146,10 @@ def damage_reported(name: str) -> Iterator[None]:
     except PermissionError:
         raise InputError(f"{name} cannot be read: permission is denied. Change its permissions, or copy it.") from None
     except Exception as error:
-        raise InputError(
-            f"{name} is damaged, or not what its name says ({shorten(str(error), 160)}). Save or copy it again."
-        ) from None
+        cause = shorten(str(error), 160)
+        if not is_file:
+            raise InputError(f"{name} cannot be read as a table ({cause}). Give a DataFrame or a flat array.") from None
+        raise InputError(f"{name} is damaged, or not what its name says ({cause}). Save or copy it again.") from None
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

@@ -153,3 +153,10 @@ def test_columns_of_any_other_type_can_stand_beside_the_scores(tmp_path):
         no_categories=pd.Categorical([None] * 200),
     )
     assert finest(frame) == finest_when_saved(tmp_path, frame) == RIGHT["staypoint"]
+
+
+def test_categories_as_polars_writes_them_are_read(tmp_path):
+    agents = pa.array(SCORES.agent_id.astype(str)).cast(pa.string()).dictionary_encode()
+    agents = pa.DictionaryArray.from_arrays(agents.indices, agents.dictionary.cast(pa.string_view()))
+    table = pa.table(SCORES).set_column(0, "agent_id", agents)
+    assert finest(table) == finest_when_saved(tmp_path, table) == RIGHT["staypoint"]

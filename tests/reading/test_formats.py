@@ -232,6 +232,10 @@ def test_a_column_of_an_unusable_type_is_refused_by_name(name, values):
     assert f"'{name}'" in error_of(pa.table(columns | {name: values}), None).message
 
 
+def test_columns_of_different_lengths_are_not_called_damaged():
+    assert "cannot be read as a table" in error_of({"agent_id": [1, 2], "score": [1]}).message
+
+
 def test_a_matrix_is_refused_with_its_shape():
     assert "(200, 2)" in error_of(np.ones((200, 2))).message
 

@@ -14,6 +14,7 @@ from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import INDEX
 from numosim_eval.reading.values import read_ids, read_numbers, translate
 from reading.samples import BY_AGENT, RIGHT, SCORES, error_of, finest, saved
+from reading.saving import finest_when_saved
 
 
 def scores_in(given):
@@ -27,6 +28,13 @@ def scores_in(given):
 def test_row_names_that_count_from_1_are_no_key(tmp_path, separator, quoting, frame):
     text = frame.set_axis((frame.index + 1).astype(str)).to_csv(sep=separator, quoting=quoting, index_label=False)
     assert finest(saved(tmp_path, text)) == RIGHT["staypoint"]
+
+
+@pytest.mark.parametrize(("title", "end"), [("Run 3,,\n\n", "\n"), ("# seed 0\n", "\r\n"), ("", ",\n")])
+def test_row_names_are_found_in_untidy_text(tmp_path, title, end):
+    frame = BY_AGENT[["agent_id", "score"]].set_axis((BY_AGENT.index + 1).astype(str))
+    text = frame.to_csv(quoting=2, index_label=False, lineterminator="\n").replace("\n", end)
+    assert finest(saved(tmp_path, title + text)) == RIGHT["agent"]
 
 
 def test_other_row_names_may_be_the_key(tmp_path):
@@ -147,3 +155,10 @@ def test_ids_that_differ_in_leading_zeros_are_different_agents(written, count):
 def test_ids_match_as_written_where_they_can_and_otherwise_by_value(scored, labelled, rows):
     known, codes = ids_of(labelled)
     assert translate(*ids_of(scored), known).tolist() == [-1 if row is None else codes[row] for row in rows]
+
+
+def test_padded_ids_give_the_same_agents_in_a_saved_project(tmp_path):
+    padded = BY_AGENT.assign(agent_id=BY_AGENT.agent_id.map("{:03}".format))
+    twins = BY_AGENT.assign(agent_id=[f"{number // 2:0{1 + 2 * (number % 2)}}" for number in range(40)])
+    for scores, labels in ((padded, BY_AGENT), (BY_AGENT, padded), (twins[::-1], twins)):
+        assert finest(scores, labels) == finest_when_saved(tmp_path, scores, "agent", labels) == RIGHT["agent"]
