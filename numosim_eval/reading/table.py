@@ -162,6 +162,8 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
         column = pc.list_flatten(column) if pc.unique(pc.list_value_length(column)).to_pylist() == [1] else column
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    if pa.types.is_float16(column.type):  # before version 26, Arrow cannot compare them
+        column = column.cast(pa.float32())
     kinds = (pa.types.is_null, pa.types.is_decimal, pa.types.is_binary, pa.types.is_string_view, pa.types.is_time)
     return column.cast(pa.string()) if any(kind(column.type) for kind in kinds) else column
 

@@ -131,7 +131,8 @@ def read_ids(table: Table, name: str, *, allow_empty: bool = False) -> tuple[Arr
     if pa.types.is_nested(head.type):
         raise table.bad_cell(name, 0, "which is not an id", "Give one id a row.")
     if pa.types.is_floating(head.type):
-        exact, column = 2 ** (np.finfo(f"f{head.type.byte_width}").nmant + 1), plain(table.column(name))
+        width = 2 if pa.types.is_float16(table.head[name].type) else head.type.byte_width
+        exact, column = 2 ** (np.finfo(f"f{width}").nmant + 1), plain(table.column(name))
         if (row := first_true(pc.greater(pc.abs(column.cast(pa.float64())), float(exact)))) >= 0:
             raise table.bad_cell(name, row, "too large for a float to hold exactly", "Save ids as integers or text.")
     if 4 * len(head.unique()) < len(head):  # an agent's rows usually come together, so each run is read once
