@@ -208,7 +208,7 @@ def report(
         if not views:
             _exit_on(run.errors)
         view = [view for view in views if view.detector is views[0].detector][-1]
-        draft.write_text(report_html(run.project, view, view.peers(run.detectors), progress), encoding="utf-8")
+        draft.write_text(report_html(run.project, view, run.detectors, progress=progress), encoding="utf-8")
     print(f"Wrote {output}")
     _exit_on(run.errors)
 

@@ -6,6 +6,7 @@ const FRAME = `
     <th><button data-sort="shown">Shown</button></th><th class="ne-words"><button data-sort="name">Name</button></th>
     <th class="ne-words"><button data-sort="group">Group</button></th><th><button data-sort="id">Added</button></th>
     <th><button data-sort="ap"></button></th><th></th></tr></thead><tbody></tbody></table></div>
+  <p class="ne-text ne-problem" role="alert"></p>
   <div class="ne-list-bar"><span class="ne-note">Runs with one group are ranked as one model.</span><button data-purge></button></div>`;
 const ROW = `
   <td><input type="checkbox" name="shown" aria-label="Shown"> <svg width="26" height="10"><path d="M0 5H26" stroke-width="3"/></svg></td>
@@ -65,6 +66,7 @@ export default function ({ parentElement, data, setStateValue }) {
   find();
   const removed = data.rows.filter((row) => row.removed).map((row) => row.id);
   root.querySelector("[data-sort=ap]").textContent = data.level ? `AP, ${data.level}s` : "AP";
+  Object.assign(root.querySelector("[role=alert]"), { textContent: data.problem, hidden: !data.problem });
   purge.textContent = removed.length ? `Delete the ${removed.length} removed for good` : "";
 
   search.oninput = find;

@@ -7,6 +7,7 @@ import streamlit as st
 
 from numosim_eval.dashboard.components import mount
 from numosim_eval.dashboard.workspace import Workspace
+from numosim_eval.errors import InputError
 from numosim_eval.evaluation.view import View
 from numosim_eval.figures.style import line_of, number
 from numosim_eval.project.contents import Entry
@@ -38,6 +39,7 @@ def draw_detector_list(workspace: Workspace) -> None:
     entries = [entry for entry in contents.entries.values() if entry.column or entry.removed]
     rows = [_row(workspace, entry, view, newest.get((entry.title, entry.column), entry.id)) for entry in entries]
     data = {"rows": rows, "level": view.level if view else "", "done": st.session_state.get("edits done", 0)}
+    data["problem"] = st.session_state.get("edit refused", "")
     mount("detectors", "detectors", data, partial(_apply, workspace))
 
 
@@ -72,7 +74,11 @@ def _apply(workspace: Workspace, edits: list[Edit]) -> None:
     for edit in edits:
         if edit["serial"] > st.session_state.get("edits done", 0):
             st.session_state["edits done"] = edit["serial"]
-            workspace.attempt(partial(_edit, workspace, edit["action"], list(map(int, edit["ids"])), edit["value"]))
+            try:
+                _edit(workspace, edit["action"], list(map(int, edit["ids"])), edit["value"])
+                st.session_state["edit refused"] = ""
+            except InputError as error:
+                st.session_state["edit refused"] = error.message
 
 
 def _edit(workspace: Workspace, action: str, ids: list[int], value: Any) -> None:

@@ -8,7 +8,9 @@ import streamlit as st
 
 from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.evaluation.view import View
-from numosim_eval.report.document import report_html
+from numosim_eval.report.document import OnScreen, report_html
+from numosim_eval.dashboard.pair import chosen_pair
+from numosim_eval.evaluation.comparison import leaderboard
 
 
 def download_button(
@@ -25,6 +27,8 @@ def download_button(
 
 
 def report_button(workspace: Workspace, view: View) -> None:
-    make = partial(report_html, workspace.project, view, view.peers(workspace.shown))
+    pair = chosen_pair(workspace, view, leaderboard(view.peers(workspace.shown)))
+    screen = OnScreen(tuple(model.runs[0].detector.id for model in pair if model), bool(workspace.get("log")))
+    make = partial(report_html, workspace.project, view, workspace.shown, screen)
     hint = "One HTML file that opens without a network. At full size it takes some seconds."
     download_button(workspace, "Report", make, "report.html", help=hint)

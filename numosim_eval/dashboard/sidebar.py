@@ -24,16 +24,18 @@ def draw_sidebar(workspace: Workspace) -> None:
     focus = st.container()  # filled after the list, whose changes it must show
     contents = workspace.contents
     if contents.entries:
-        hidden = sum(entry.hidden for entry in contents.detectors)
-        label = f"Detectors: {len(contents.detectors) - hidden}" + (f" of {len(contents.detectors)}" if hidden else "")
-        manager = st.popover(label, key="manager", on_change="rerun", width="stretch")
+        manager = st.popover("Detectors", key="manager", on_change="rerun", width="stretch")  # a new label closes it
         if manager.open:
             with manager, st.spinner("Opening the hidden detectors"):
                 draw_detector_list(workspace)
+        elif refusal := st.session_state.pop("edit refused", ""):  # of the edit that closed the list
+            workspace.notify([Notice(refusal)])
     if view := workspace.view():
         with focus:
             names = {detector.id: detector.name for detector in workspace.shown}
-            choose("Focused detector", "focus", names, view.detector.id, workspace.focus_on)
+            hidden = len(contents.detectors) - len(names)
+            label = f"Focused detector ({hidden} hidden)" if hidden else "Focused detector"
+            choose(label, "focus", names, view.detector.id, workspace.focus_on)
     if dataset := view.dataset if view else workspace.dataset:
         show("dataset_card", "" if dataset.name == contents.name else dataset.name, _about(dataset, contents.is_demo))
     can_run = workspace.dataset and workspace.dataset.has_stays and "training" in contents.parts

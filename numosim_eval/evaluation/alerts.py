@@ -1,5 +1,7 @@
 """The best-scored units, in order, and the score at which a budget cuts them off."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from numosim_eval.arrays import Array, fill
@@ -21,6 +23,23 @@ def cut_off(ranking: Ranking, sample: Sample, budget: int) -> float:
         return np.nan
     length = max(_enough(ranking, sample, budget), _enough(ranking, sample, 10 * LEADERS))  # the slider's last stop
     return float(_best_scores(ranking, sample, length)[budget - 1])
+
+
+@dataclass(frozen=True)
+class Tie:
+    units: int  # that share the last alert's score
+    places: int  # in the budget, for them all
+
+
+@memo(keep=2)
+def tie_at_cut_off(ranking: Ranking, sample: Sample, budget: int) -> Tie | None:
+    """None unless some units with the last alert's score are left out."""
+    last = cut_off(ranking, sample, budget)
+    reaching = count_beyond(ranking, sample, last)
+    if reaching <= budget:
+        return None
+    above = int(np.count_nonzero(ranking.scores[alerts_of(ranking, sample, budget)] > last))
+    return Tie(reaching - above, budget - above)
 
 
 def _enough(ranking: Ranking, sample: Sample, budget: int) -> int:

@@ -38,8 +38,8 @@ class Source:
 
     def stamp(self) -> tuple[int, ...]:
         """Changes whenever the file is written to or replaced."""
-        status = self.path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        every = [path.stat() for path in (self.path, *self.path.rglob("*"))]
+        return every[0].st_ino, sum(each.st_size for each in every), max(each.st_mtime_ns for each in every)
 
     def require_unchanged(self) -> None:
         """Parts of a file are read when first needed, and must all come from one version of it."""

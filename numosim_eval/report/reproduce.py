@@ -97,8 +97,8 @@ def fingerprints(project: Project, shown: Sequence[View]) -> dict[str, dict[str,
     source, blocks = project.store.source, {}
     for view in shown:
         file = project.entry(view.detector).file
-        digest = {} if source(file).frame is not None else {"SHA-256": source(file).digest()}
+        digest = {"SHA-256": source(file).digest()} if source(file).path.is_file() else {}
         blocks[view.name] = {"File": file.name, **digest, **view.scores.receipt.lines()}
     parts = [source(file) for role, file in project.contents.parts.items() if role != POPULATION]
-    digests = {part.name: part.digest() for part in parts if part.frame is None}
+    digests = {part.name: part.digest() for part in parts if part.path.is_file()}
     return blocks | ({"The dataset's files (SHA-256)": digests} if digests else {})

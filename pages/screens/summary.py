@@ -3,17 +3,19 @@
 import streamlit as st
 
 from numosim_eval.dashboard import session
-from numosim_eval.dashboard.components import show
-from numosim_eval.dashboard.controls import draw_sliders
+from numosim_eval.dashboard.components import mount, panel, show
+from numosim_eval.dashboard.controls import answered, draw_sliders
 from numosim_eval.dashboard.downloads import report_button
 from numosim_eval.dashboard.intake import view_or_end
 from numosim_eval.dashboard.map_page import draw_map
 from numosim_eval.evaluation.comparison import leaderboard
+from numosim_eval.explanation.geography import bounds_of
 from numosim_eval.figures.map_data import map_data
+from numosim_eval.figures.markup import html
 from numosim_eval.figures.sliders import budget_slider
-from numosim_eval.figures.summary import STORY_HEADINGS, runs_compared, story_of, summary_of
-
-HEIGHT = 400
+from numosim_eval.figures.stories import stories_of
+from numosim_eval.figures.summary import runs_compared, summary_of
+from numosim_eval.figures.timeline import timeline_of
 
 workspace = session.current()
 view = view_or_end(workspace, "This page will tell the result in plain words, for a projector.", "agent")
@@ -21,31 +23,32 @@ models = leaderboard(view.peers(workspace.shown))
 compared = runs_compared(view, models)
 ready = workspace.resampler.request(compared)
 summary = summary_of(view, models)
-turn, kind = divmod(workspace.get_id("story"), len(STORY_HEADINGS))
+with st.container(key="waiting"), st.spinner("Finding the stories"):
+    stories, has_map = stories_of(view, workspace.contents.reviews), bool(bounds_of(view.dataset))
+slides = [*stories, None] if has_map else stories  # the last is everyone's map
+turn = workspace.get_id("story") % max(len(slides), 1)
+story = slides[turn] if slides else None
+case = story.case if story and story.visit else None
 
-with st.container(key="summary", gap="small"):
+with st.container(key="summary"):
     show("text", summary.headline, "ne-headline")
-    left, right = st.columns([6, 5], gap="medium")
-    with left:
+    with st.container(key="told"):
         slider_place = st.container()
-        show("picture", summary)
-        show("text", summary.verdict, "ne-verdict")
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="story"):
-        with st.container(), st.spinner("Finding a story"):
-            story = story_of(view, list(STORY_HEADINGS)[kind], turn)
-            show("story", story)
-        st.button("Next story", on_click=workspace.set, kwargs={"story": workspace.get_id("story") + 1})
-    notes = [summary.caveat]
-    with right:
-        if drawn := map_data(view, case=story.case):
-            draw_map(drawn, "summary map", f"{HEIGHT}px")
-        else:
+        panel(html("picture", summary), "picture")
+        if slides:
+            slide = {"html": str(html("slide", story, turn + 1, len(slides))), "turn": turn, "count": len(slides)}
+            mount("story", "story", slide | {"answered": answered("story")}, lambda to: workspace.set(story=to or None))
+    with st.container(key="drawn"):
+        if drawn := map_data(view, case=case):
+            draw_map(drawn, "summary map", "100%")
+        if case and case.weeks:
+            panel(html("timeline", timeline_of(case, case.weeks)), "weeks")
+        elif not drawn:
             show("empty", "No map", "These data have no coordinates.")
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        show("notes", notes)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="caveat"):
+        show("notes", [summary.caveat])
         report_button(workspace, workspace.view() or view)
     with slider_place:
-        people = "people" if view.dataset.has_agents else "records"
-        draw_sliders(workspace, [budget_slider(view, f"How many {people} to review", people)])
+        draw_sliders(workspace, [budget_slider(view, f"How many {summary.people} to review", summary.people)])
 
 session.await_intervals(compared, ready)

@@ -76,7 +76,7 @@ def test_the_demo_can_be_reset(visit):
     fresh = visitor.texts(VIEW)
     assert visitor.click("Try a sample").drag("level", 1).texts(VIEW) != fresh
     assert visitor.manage_project().click("Reset").click("Yes, reset it").texts(VIEW) == fresh
-    expect(visitor.page.get_by_role("button", name="Detectors: 4")).to_be_visible()
+    assert "sample" not in visitor.page.locator("[data-chart=roc] .legend").text_content()
 
 
 def test_a_detector_added_by_a_script_appears_unasked(ours, server, stays):
@@ -122,7 +122,7 @@ baselines.baseline_table = when_told"""
         visitor.slider("level").press("End")
         (tmp_path / "go").touch()
         assert visitor.settle().texts(".ne-level output") == ["agent"]
-        expect(visitor.page.get_by_role("button", name="Detectors: 5")).to_be_visible()
+        expect(visitor.page.locator("[data-chart=roc] .legend")).to_contain_text("random")
 
 
 def test_streamlit_run_works_from_another_folder(visit, tmp_path):

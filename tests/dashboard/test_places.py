@@ -78,7 +78,7 @@ def test_a_report_outlasts_changed_permissions_and_a_deleted_cache(is_private, c
     tab = Tab(is_private=is_private)
     (folder / release.LABELLED).chmod(0o400)
     shutil.rmtree((tab.project.folder or tmp_path) / "cache", ignore_errors=True)
-    assert "SHA-256" in report_html(tab.project, tab.view(), [tab.view()])
+    assert "SHA-256" in report_html(tab.project, tab.view(), tab.shown)
 
 
 def test_failed_resampling_is_said_once_and_not_waited_for(city, score_file, monkeypatch):

@@ -17,7 +17,7 @@ function saveAsSvg(plot, filename) {
 async function paint(root, plot) {
   await plotlyReady();
   const figure = plot.pending;
-  if (!figure || !plot.room || (plot.data && !plot.onScreen)) return; // it is drawn when it scrolls into view
+  if (!figure || !plot.room || (plot.data && !plot.onScreen && !window.drawsOffScreen)) return; // it is drawn when it scrolls into view
   plot.pending = null;
   const { data: traces, layout } = figure;
   const look = JSON.stringify([layout, traces.map(({ x, y, customdata, hovertemplate, ...rest }) => rest)]);

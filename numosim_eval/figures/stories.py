@@ -1,0 +1,107 @@
+"""Single people, told in plain words: the pinned cases, or with none a clear one of each kind."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from numosim_eval.evaluation.alerts import tie_at_cut_off
+from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.case import Case, case_of, unit_for
+from numosim_eval.explanation.facts import Fact, anomaly_fact, facts_of
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, has_stay_scores, outcomes_of
+from numosim_eval.explanation.reviews import Reviews
+from numosim_eval.model.keys import UnitKey
+
+HEADINGS = {CAUGHT: "Caught", MISSED: "Missed", FALSE_POSITIVE: "False alarm", None: "Not on the list"}
+CANDIDATES = 8  # of each kind, among which the clearest is told
+
+
+@dataclass(frozen=True)
+class Story:
+    case: Case
+    kind: int | None
+    heading: str
+    standing: str  # where the person is on the list, and what the labels say
+    visit: str  # where and when
+    facts: list[str]
+    note: str  # the presenter's
+
+
+def stories_of(view: View, reviews: Reviews) -> list[Story]:
+    """`view` is at the dataset's coarsest level. A pin at any level tells of its agent."""
+    pins = sorted((review.pin, key) for key, review in reviews.items() if review.pin)
+    pinned = [_story(case, reviews[key].note, True) for _, key in pins if (case := _pinned_case(view, key))]
+    return pinned or [_story(case, "", False) for kind in (CAUGHT, MISSED, FALSE_POSITIVE) if (case := _clear_case(view, kind))]
+
+
+def _pinned_case(view: View, key: UnitKey) -> Case | None:
+    unit = unit_for(view, key)
+    if unit is None or not view.sample.holds(np.array([unit]))[0]:
+        return None
+    case = case_of(view, unit)
+    if key.level == view.level or view.scores.why_not(key.level) or case.weeks is None:
+        return case
+    finer = view.at(level=key.level)
+    own = case_of(finer, found) if (found := unit_for(finer, key)) is not None else case
+    return replace(case, stay=own.stay, weeks=replace(case.weeks, chosen=own.weeks.chosen)) if own.weeks else case
+
+
+def _clear_case(view: View, kind: int) -> Case | None:
+    """Not one that a lot decided, nor one caught for another visit than its anomaly; then the one with the oddest fact."""
+
+    def clarity(case: Case) -> tuple[bool, bool, float]:
+        facts = facts_of(case)
+        is_by_luck = kind == CAUGHT and any(fact.topic == "score" for fact in facts)
+        return not _is_by_lot(case), not is_by_luck, min(max((fact.oddness for fact in facts), default=0), 2)
+
+    outcomes = outcomes_of(view)
+    cases = [case_of(view, unit) for unit in outcomes.unit[outcomes.kind == kind][:CANDIDATES].tolist()]
+    return max(cases, key=clarity, default=None)
+
+
+def _is_by_lot(case: Case) -> bool:
+    view = case.view
+    return bool(tie_at_cut_off(view.ranking, view.sample, view.budget)) and case.score == view.cut_off
+
+
+def _story(case: Case, note: str, is_pinned: bool) -> Story:
+    # With scores for whole people or days, nothing says which visit raised a false alarm.
+    has_visit = case.weeks is not None and (is_pinned or case.is_anomalous or has_stay_scores(case.view))
+    visit = ", ".join(filter(None, [case.where, case.when])) if has_visit else ""
+    facts = _telling(case) if has_visit else []
+    return Story(case, case.kind, HEADINGS[case.kind], _standing(case), visit, facts, note)
+
+
+def _standing(case: Case) -> str:
+    view, outcomes = case.view, outcomes_of(case.view)
+    who = case.title.replace("Agent", "Person", 1) if view.dataset.has_agents else case.title
+    truth = "did behave unusually" if case.is_anomalous else "is labelled normal"
+    is_listed = case.kind in (CAUGHT, FALSE_POSITIVE)
+    if np.isnan(case.score):
+        place = "has no score"
+    elif _is_by_lot(case):
+        place = f"shares the last score on the list, {'won' if is_listed else 'lost'} the draw for a place"
+    elif case.kind is None:
+        place = f"is below the top {view.budget:,}"
+    else:
+        scores, rank = view.ranking.scores, int(outcomes.rank[outcomes.unit == case.unit][0])
+        is_joint = view.sample.holds(np.flatnonzero(scores == scores[case.unit])).sum() > 1
+        number = f"{'joint ' if is_joint else ''}number {rank:,}"
+        place = f"is {number} on the list" if is_listed else f"comes {number}, below the top {view.budget:,},"
+    return f"{who} {place} {'and' if is_listed == case.is_anomalous else 'but'} {truth}."
+
+
+def _telling(case: Case) -> list[str]:
+    """What was odd about the visit. For a true anomaly, that begins with what the anomaly was."""
+    assert case.weeks
+    facts, is_the_anomaly = facts_of(case), bool(case.weeks.anomalous[case.weeks.chosen])
+    first = anomaly_fact(case) if is_the_anomaly else None
+    odd: list[Fact] = list(dict.fromkeys(filter(None, [*(fact for fact in facts if fact.is_odd)][:2] + [first])))
+    told = [f"{fact.words}." for fact in odd]
+    if not told and case.weeks.training:
+        told = ["Its place, hour and length are much like this person's routine."]
+    if case.is_anomalous and not is_the_anomaly:
+        told.append("This visit was not part of the unusual behaviour.")
+    elif case.kind == CAUGHT and any(fact.topic == "score" for fact in facts):
+        told.append("It was another, normal visit that put this person on the list.")
+    return told
