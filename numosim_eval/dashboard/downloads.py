@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from numosim_eval.dashboard.pair import chosen_pair
 from numosim_eval.dashboard.workspace import Workspace
+from numosim_eval.evaluation.comparison import leaderboard
 from numosim_eval.evaluation.view import View
 from numosim_eval.report.document import OnScreen, report_html
-from numosim_eval.dashboard.pair import chosen_pair
-from numosim_eval.evaluation.comparison import leaderboard
 
 
 def download_button(

@@ -7,7 +7,7 @@ import numpy as np
 from numosim_eval.evaluation.alerts import tie_at_cut_off
 from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.case import Case, case_of, unit_for
-from numosim_eval.explanation.facts import Fact, anomaly_fact, facts_of
+from numosim_eval.explanation.facts import anomaly_fact, facts_of
 from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, has_stay_scores, outcomes_of
 from numosim_eval.explanation.reviews import Reviews
 from numosim_eval.model.keys import UnitKey
@@ -31,7 +31,9 @@ def stories_of(view: View, reviews: Reviews) -> list[Story]:
     """`view` is at the dataset's coarsest level. A pin at any level tells of its agent."""
     pins = sorted((review.pin, key) for key, review in reviews.items() if review.pin)
     pinned = [_story(case, reviews[key].note, True) for _, key in pins if (case := _pinned_case(view, key))]
-    return pinned or [_story(case, "", False) for kind in (CAUGHT, MISSED, FALSE_POSITIVE) if (case := _clear_case(view, kind))]
+    return pinned or [
+        _story(case, "", False) for kind in (CAUGHT, MISSED, FALSE_POSITIVE) if (case := _clear_case(view, kind))
+    ]
 
 
 def _pinned_case(view: View, key: UnitKey) -> Case | None:
@@ -47,7 +49,7 @@ def _pinned_case(view: View, key: UnitKey) -> Case | None:
 
 
 def _clear_case(view: View, kind: int) -> Case | None:
-    """Not one that a lot decided, nor one caught for another visit than its anomaly; then the one with the oddest fact."""
+    """Not one that a lot decided, nor one caught for a normal visit; then the one with the oddest fact."""
 
     def clarity(case: Case) -> tuple[bool, bool, float]:
         facts = facts_of(case)
@@ -92,12 +94,12 @@ def _standing(case: Case) -> str:
 
 
 def _telling(case: Case) -> list[str]:
-    """What was odd about the visit. For a true anomaly, that begins with what the anomaly was."""
+    """What was odd about the visit. For a true anomaly, that includes what the anomaly was."""
     assert case.weeks
     facts, is_the_anomaly = facts_of(case), bool(case.weeks.anomalous[case.weeks.chosen])
     first = anomaly_fact(case) if is_the_anomaly else None
-    odd: list[Fact] = list(dict.fromkeys(filter(None, [*(fact for fact in facts if fact.is_odd)][:2] + [first])))
-    told = [f"{fact.words}." for fact in odd]
+    oddest = [fact for fact in facts if fact.is_odd][:2]
+    told = [f"{fact.words}." for fact in dict.fromkeys([*oddest, first]) if fact]
     if not told and case.weeks.training:
         told = ["Its place, hour and length are much like this person's routine."]
     if case.is_anomalous and not is_the_anomaly:

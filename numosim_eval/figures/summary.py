@@ -66,7 +66,12 @@ def summary_of(view: View, models: Sequence[Model]) -> Summary:
 
 
 def _headline(view: View, caught: int) -> str:
-    everyone, unusual, budget, people = int(view.counts.units), int(view.counts.positives), view.budget, people_word(view)
+    everyone, unusual, budget, people = (
+        int(view.counts.units),
+        int(view.counts.positives),
+        view.budget,
+        people_word(view),
+    )
     if view.undefined_because:
         return f"{'All' if unusual else 'None'} of these {everyone:,} {people} behave unusually."
     if not budget:

@@ -48,7 +48,7 @@ def report_html(
     project: Project,
     view: View,
     detectors: Sequence[Detector],
-    screen: OnScreen = OnScreen(),  # noqa: B008
+    screen: OnScreen = OnScreen(),
     progress: Progress = quietly,
 ) -> str:
     shown, people = view.peers(detectors), view.at(level=view.dataset.levels[-1])
@@ -89,7 +89,8 @@ def report_html(
         commands=commands(project, view, shown),
         fingerprints=fingerprints(project, shown),
         data=base64.b64encode(packed(data)).decode(),
-        style="".join((ASSETS / "styles" / name).read_text("utf-8") for name in ("parts.css", "live.css")) + map_style(),
+        style="".join((ASSETS / "styles" / name).read_text("utf-8") for name in ("parts.css", "live.css"))
+        + map_style(),
         scripts=[get_plotlyjs(), map_script(), script("report")],
     )
 
