@@ -130,10 +130,11 @@ def _comparisons(view: View, model: Model, models: Sequence[Model]) -> list[str]
     if why_no_interval(view):
         too_few = view.counts.positives < FEWEST_AGENTS
         return [here, f"There are too few unusual {people_word(view)} to say which is better."] if too_few else [here]
+    whole = f"Over the whole ranking, not just its top {view.k:,}"
     overall = {
         None: "Checking whether the gap could be luck…",
-        0: f"Taking the whole ranking, {model.name} and {rival.name} are too close to call.",
-        1: f"Taking the whole ranking, {model.name} is clearly better than {rival.name}.",
-        -1: f"Taking the whole ranking, {rival.name} is clearly better than {model.name}.",
+        0: f"{whole}, {model.name} and {rival.name} are too close to call.",
+        1: f"{whole}, {model.name} is clearly better than {rival.name}.",
+        -1: f"{whole}, {rival.name} is clearly better than {model.name}.",
     }
     return [here, overall[difference(model, rival).sign]]
