@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from numosim_eval.arrays import Array
-from numosim_eval.evaluation.intervals import is_resampled, percentiles, resampled, why_no_interval
+from numosim_eval.evaluation.intervals import (
+    Interval,
+    estimate,
+    evidence_of,
+    interval_of,
+    is_resampled,
+    mean_resampled,
+    middle_of,
+    why_no_interval,
+)
 from numosim_eval.evaluation.view import View
 
 METRIC_NAMES = {"ap": "AP", "ap_trapezoid": "AP (benchmark recipe)", "aucroc": "AUCROC", "hits": "Hits"}
@@ -25,7 +34,7 @@ class Model:
         return all(run.scores.is_baseline for run in self.runs)
 
     def values(self, metric: str) -> Array:
-        return np.array([run.hits if metric == "hits" else getattr(run.table, metric) for run in self.runs], float)
+        return np.array([estimate(run, metric) for run in self.runs])
 
     def mean(self, metric: str) -> float:
         return float(self.values(metric).mean())
@@ -38,15 +47,13 @@ class Model:
         spread = float(values.std(ddof=1)) if len(values) > 1 else None
         return {"mean": float(values.mean()), "sd": spread, "ci": self.interval(metric)}
 
-    def resampled(self, metric: str) -> Array | None:
-        """None until the resamples for these very settings exist."""
-        if why_no_interval(self.runs[0]) or not all(map(is_resampled, self.runs)):
-            return None
-        return np.mean([resampled(run)[metric] for run in self.runs], axis=0)
+    @property
+    def has_intervals(self) -> bool:
+        """False until `resampled` has been called for every run, so that a page never waits for them."""
+        return all(map(is_resampled, self.runs)) and not why_no_interval(self.runs[0])
 
-    def interval(self, metric: str) -> tuple[float, float] | None:
-        values = self.resampled(metric)
-        return None if values is None else percentiles(values)
+    def interval(self, metric: str) -> Interval | None:
+        return interval_of(self.runs, metric) if self.has_intervals else None
 
 
 def leaderboard(views: Sequence[View]) -> list[Model]:
@@ -70,7 +77,7 @@ def rival_of(model: Model, models: Sequence[Model]) -> Model | None:
 @dataclass(frozen=True)
 class Difference:
     value: float
-    interval: tuple[float, float] | None
+    interval: Interval | None
 
     @property
     def sign(self) -> int | None:
@@ -79,9 +86,14 @@ class Difference:
 
 
 def difference(first: Model, second: Model, metric: str = "ap") -> Difference:
-    one, other = first.resampled(metric), second.resampled(metric)
-    interval = None if one is None or other is None else percentiles(one - other)
-    return Difference(first.mean(metric) - second.mean(metric), interval)
+    value = first.mean(metric) - second.mean(metric)
+    if not (first.has_intervals and second.has_intervals):
+        return Difference(value, None)
+    gaps = mean_resampled(first.runs, metric) - mean_resampled(second.runs, metric)
+    gaps[np.abs(gaps) < 1e-12] = 0  # the rounding of a mean over runs is no lead
+    low, high = middle_of(gaps, value, evidence_of(first.runs[0]))
+    most = float(first.runs[0].counts.positives) if metric == "hits" else 1.0
+    return Difference(value, (max(low, -most), min(high, most)))
 
 
 def verdict(first: Model, second: Model) -> str:

@@ -1,127 +1,118 @@
-"""95% intervals from a bootstrap of agents. Detectors on the same units get the same resamples, so they pair."""
+"""95% intervals from resamples of agents: which views get one, and where its ends lie."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from numosim_eval.arrays import Array, blocks, fill, in_parallel
-from numosim_eval.evaluation.population import STEPS, Sample
-from numosim_eval.evaluation.ranking import Ranking, evaluated_agents, normal_weight
-from numosim_eval.evaluation.ranks import RankTable
+from numosim_eval.arrays import Array
+from numosim_eval.evaluation.bootstrap import METRICS, Checkpoint, deviations
+from numosim_eval.evaluation.population import STEPS, Population, Sample
+from numosim_eval.evaluation.ranking import Ranking, evaluated_agents
 from numosim_eval.evaluation.view import View
-from numosim_eval.memo import memo
+from numosim_eval.memo import memo, peek
 
-RESAMPLES = 1000
 FEWEST_AGENTS = 20
-MOST_THRESHOLDS = 250_000  # a resample costs a pass over them all
-MOST_DRAWN = 1 << 18  # past this many agents of a kind, they are drawn in random bundles
+UNSEEN_AGENTS = 3  # the rule of three: one sample in twenty lacks a kind of agent that it should hold three of
 BUDGETS = sorted({round(step * 10**power) for power in range(6) for step in STEPS})
-METRICS = ("ap", "ap_trapezoid", "aucroc")
+Interval = tuple[float, float]
 
 
-@dataclass(frozen=True, eq=False)
-class Resamples:
-    metrics: dict[str, Array]
-    budgets: list[int]
-    hits: Array  # resamples by budgets
+@dataclass(frozen=True)
+class Evidence:
+    """How many agents stand behind a view's numbers."""
+
+    anomalous: int  # with an anomalous unit at this level
+    normal: int  # with a normal one
+    effective: float  # of the scarcer kind; fewer where some agents hold most of the anomalies
 
 
-def why_no_interval(view: View) -> str:
-    anomalous = len(evaluated_agents(view.sample)[1])
-    if (scores := len(view.ranking.thresholds) - 1) > MOST_THRESHOLDS:
-        return f"{scores:,} different anomalous scores are too many to resample; the limit is {MOST_THRESHOLDS:,}"
-    if view.undefined_because or anomalous >= FEWEST_AGENTS:
-        return view.undefined_because
-    kind = "agent" if view.dataset.has_agents else "row"
-    return f"{anomalous} anomalous {kind}{'s are' if anomalous != 1 else ' is'} too few; it takes {FEWEST_AGENTS}"
-
-
-def percentiles(values: Array) -> tuple[float, float]:
-    low, high = np.nanpercentile(values, [2.5, 97.5])
-    return float(low), float(high)
-
-
-def is_resampled(view: View) -> bool:
-    known = _slot(view.ranking, view.sample, view.reweighted_share)
-    return bool(known) and view.budget in known[-1].budgets
-
-
-def resampled(view: View, checkpoint: Callable[[], None] = lambda: None) -> dict[str, Array]:
-    """Each metric, and `hits` at the view's budget, in every resample. `checkpoint` may raise to abandon the work."""
-    known = _slot(view.ranking, view.sample, view.reweighted_share)
-    if not is_resampled(view):
-        budgets = sorted({view.budget, *(min(k, view.scored) for k in [*BUDGETS, int(view.counts.positives)])})
-        known[:] = [_resample(view, budgets, checkpoint)]
-    return {**known[-1].metrics, "hits": known[-1].hits[:, known[-1].budgets.index(view.budget)]}
+def evidence_of(view: View) -> Evidence:
+    return _evidence(view.population, view.sample, view.reweighted_share is not None)
 
 
 @memo(keep=8)
-def _slot(ranking: Ranking, sample: Sample, share: float | None) -> list[Resamples]:
-    return []
+def _evidence(population: Population, sample: Sample, is_reweighted: bool) -> Evidence:
+    (normal, anomalous), units = evaluated_agents(sample), sample.units
+    bounds = units.by_agent().bounds
+
+    def count_each(positions: Array) -> Array:
+        return np.searchsorted(positions, bounds[anomalous + 1]) - np.searchsorted(positions, bounds[anomalous])
+
+    anomalies, with_normal = count_each(units.anomalies()).astype(float), len(normal)
+    if len(normal) < len(anomalous) and not is_reweighted:  # anomalous agents have normal units too
+        sizes = np.diff(bounds)[anomalous] if units.kept is None else count_each(np.flatnonzero(units.kept))
+        with_normal += int(np.count_nonzero(sizes > anomalies))
+    kish = float(anomalies.sum() ** 2 / max(np.square(anomalies).sum(), 1))
+    return Evidence(int(np.count_nonzero(anomalies)), with_normal, min(kish, with_normal))
 
 
-def _resample(view: View, budgets: list[int], checkpoint: Callable[[], None]) -> Resamples:
-    steps = len(view.ranking.thresholds)
-    matrices = _count_matrices(view, checkpoint)
-    weight = 1.0 if view.reweighted_share is None else normal_weight(view.sample, view.reweighted_share)
-
-    def tabulate(counts: Array) -> RankTable:
-        normal = np.cumsum(counts[:, : 2 * steps], axis=1)
-        return RankTable(np.cumsum(counts[:, 2 * steps :], axis=1), normal[:, 0::2], normal[:, 1::2])
-
-    def evaluate(batch: slice) -> list[Array]:
-        checkpoint()
-        normal, anomalous = (
-            (matrix @ _draws(matrix.shape[1], kind, batch).astype(matrix.dtype, order="C")).T.astype(float, order="C")
-            for kind, matrix in enumerate(matrices)
-        )
-        real = tabulate(normal + anomalous)
-        table = real if weight == 1 else tabulate(weight * normal + anomalous)
-        return [*(getattr(table, metric) for metric in METRICS), real.hits_in_top(budgets)]
-
-    batches = in_parallel(evaluate, blocks(RESAMPLES, int(np.clip(2_000_000 // steps, 1, 64))))
-    *metrics, hits = (np.concatenate(column) for column in zip(*batches, strict=True))
-    return Resamples(dict(zip(METRICS, metrics, strict=True)), budgets, hits)
+def why_no_interval(view: View) -> str:
+    if view.undefined_because:
+        return view.undefined_because
+    evidence, noun = evidence_of(view), "agent" if view.dataset.has_agents else "row"
+    for kind, count in (("anomalous", evidence.anomalous), ("normal", evidence.normal)):
+        if count < FEWEST_AGENTS:
+            return f"{count} {kind} {noun}{' is' if count == 1 else 's are'} too few; it takes {FEWEST_AGENTS}"
+    return ""
 
 
-def _draws(agents: int, kind: int, batch: slice) -> Array:
-    """How often each agent is drawn in each resample of the batch: agents by resamples."""
-    generators = (np.random.default_rng([kind, resample]) for resample in range(batch.start, batch.stop))
-    draws = [np.bincount(rng.integers(max(agents, 1), size=agents), minlength=agents) for rng in generators]
-    return np.array(draws, np.uint8).T
+def estimate(view: View, metric: str) -> float:
+    return view.hits if metric == "hits" else float(getattr(view.table, metric))
 
 
-def _count_matrices(view: View, checkpoint: Callable[[], None]) -> list[Array]:
-    """For normal, then anomalous agents: how many units each has in each stretch of the ranking.
+def is_resampled(view: View) -> bool:
+    """Whether `resampled` would answer at once. If so, it does at every budget."""
+    return peek(_deviations, view.ranking, view.sample, view.reweighted_share) is not None
 
-    Rows 2i and 2i + 1 count normal units just above threshold i and tied with it; the last third, anomalous units.
+
+def resampled(view: View, checkpoint: Checkpoint = lambda: None) -> dict[str, Array]:
+    """Each metric, and `hits` at the view's budget, in every resample. `checkpoint` may raise to abandon the work."""
+    found = _deviations(view.ranking, view.sample, view.reweighted_share, checkpoint=checkpoint)
+    values = {metric: np.clip(estimate(view, metric) + found[metric], 0, 1) for metric in METRICS}
+    # Between two stops, the hits are still exact and only their deviations are interpolated.
+    stop, beyond = divmod(np.interp(view.budget, found["budgets"], np.arange(len(found["budgets"]))), 1)
+    around = found["hits"][:, int(stop) : int(stop) + 2].astype(float)
+    hits = view.hits + (1 - beyond) * around[:, 0] + beyond * around[:, -1]
+    return values | {"hits": np.clip(hits, 0, view.budget)}
+
+
+@memo(keep=8)
+def _deviations(ranking: Ranking, sample: Sample, share: float | None, *, checkpoint: Checkpoint) -> dict[str, Array]:
+    def compute() -> dict[str, Array]:
+        return deviations(ranking, sample, share, checkpoint)
+
+    return ranking.cache.get("resamples", compute) if sample.draw is None and share is None else compute()
+
+
+def mean_resampled(runs: Sequence[View], metric: str) -> Array:
+    return np.mean([resampled(run)[metric] for run in runs], axis=0)
+
+
+def interval_of(runs: Sequence[View], metric: str) -> Interval:
+    """For the mean over some runs on the same units. It resamples those that are not resampled yet."""
+    view, value = runs[0], float(np.mean([estimate(run, metric) for run in runs]))
+    evidence = evidence_of(view)
+    low, high = middle_of(mean_resampled(runs, metric), value, evidence)
+    if metric == "hits":  # a resample can hold more anomalies than there are
+        return low, max(value, min(high, float(view.counts.positives)))
+    # No resample shows a kind of agent that the sample lacks, so leave room for some on whom the detector only guesses.
+    chance = 0.5 if metric == "aucroc" else view.prevalence
+    diluted = value + (chance - value) * UNSEEN_AGENTS / min(evidence.anomalous, evidence.normal)
+    return min(low, diluted), max(high, diluted)
+
+
+def middle_of(values: Array, value: float, evidence: Evidence) -> Interval:
+    """The middle 95% of resampled values, widened as Student's t widens the normal, and to hold `value`.
+
+    The spread of few agents is itself uncertain. So is one that rests on few of many, which skewed resamples betray.
     """
-    from scipy import sparse  # slow to import, and only intervals need it
-
-    scores, thresholds, units = view.ranking.scores, view.ranking.thresholds, view.units
-    steps = len(thresholds)
-
-    def matrix(agents: Array) -> Array:
-        members, column = units.by_agent().expand(agents)
-        if not view.sample.is_everything:
-            held = view.sample.holds(members)
-            members, column = members[held], column[held]
-        if len(agents) > MOST_DRAWN:
-            column = (view.dataset.agent_hashes()[agents] % np.uint64(MOST_DRAWN))[column].astype(np.int64)
-
-        def cells(block: slice) -> Array:
-            checkpoint()
-            keys = -scores[members[block]]
-            step = np.searchsorted(thresholds, keys)
-            tied = (thresholds[step] == keys) | np.isnan(keys)
-            row = np.where(units.anomalous[members[block]], 2 * steps + step, 2 * step + tied)
-            return np.sort(column[block] * (3 * steps) + row)  # sorted cells spare SciPy a slower sort
-
-        column, row = np.divmod(fill(len(members), np.int64, cells), 3 * steps)
-        # float32 is twice as quick, and exact while no weighted count can reach 2**24.
-        dtype = np.float32 if np.bincount(row, minlength=1).max() < 2**20 else np.float64
-        shape = (3 * steps, min(len(agents), MOST_DRAWN))
-        return sparse.csc_array((np.ones(len(row), dtype), (row.astype(np.int32), column.astype(np.int32))), shape)
-
-    return [matrix(agents) for agents in evaluated_agents(view.sample)]
+    agents, centred = max(evidence.effective, 3), values - values.mean()
+    variance = np.square(centred).mean()
+    skew = np.mean(centred**3) / variance**1.5 if variance > 1e-30 else 0
+    per_freedom = 1 / (agents - 1) + skew**2 / 4
+    t = 1.96 + 2.372 * per_freedom + 2.823 * per_freedom**2  # Student's 97.5% point, by its series
+    tail = NormalDist().cdf(-t * np.sqrt(agents / (agents - 1)))
+    low, high = np.quantile(values, [tail, 1 - tail], method="weibull")
+    return min(float(low), value), max(float(high), value)

@@ -1,5 +1,6 @@
 """The rank table. Every metric depends only on how many normal units rank above, or tie with, each anomalous score."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,10 +30,7 @@ def count(scores: Array, thresholds: Array, group: Array | None = None, groups: 
             if group is not None:
                 ends = np.cumsum(np.bincount(group[block], minlength=groups))
                 parts = np.split(parts[0].take(np.argsort(group[block], kind="stable")), ends[:groups])
-            for tally, keys in zip(counts, parts, strict=False):
-                keys.sort()
-                tally[0] += np.searchsorted(keys, thresholds, "left")
-                tally[1] += np.searchsorted(keys, thresholds, "right")
+            add_counts(counts, parts, thresholds)
         return counts
 
     size = max(BLOCK, min(16 * groups * len(thresholds), len(scores) // CORES + 1))
@@ -41,6 +39,14 @@ def count(scores: Array, thresholds: Array, group: Array | None = None, groups: 
         count_blocks, (every_block[core::CORES] for core in range(min(CORES, len(every_block))))
     )
     return sum(others, first)
+
+
+def add_counts(counts: Array, parts: Iterable[Array], thresholds: Array) -> None:
+    """Add each part's negated scores to its row of `counts`. The parts are sorted in place."""
+    for tally, keys in zip(counts, parts, strict=False):
+        keys.sort()
+        tally[0] += keys.searchsorted(thresholds, "left")
+        tally[1] += keys.searchsorted(thresholds, "right")
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from numosim_eval.errors import Wording, as_keyword
-from numosim_eval.evaluation.intervals import percentiles, resampled, why_no_interval
+from numosim_eval.evaluation.intervals import Interval, interval_of, resampled, why_no_interval
 from numosim_eval.evaluation.view import View
 from numosim_eval.model.detector import Receipt
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def result_of(view: View, *, ci: bool = False, tops: Sequence[int] = (), wording
     if ci and (reason := why_no_interval(view)):
         notes.append(f"No interval: {reason}.")
     elif ci:
-        intervals = {f"{name}_ci": percentiles(values) for name, values in resampled(view).items()}
+        intervals = {f"{name}_ci": interval_of([view], name) for name in resampled(view)}
     if view.budget < view.k:
         notes.append(f"It scores only {view.budget:,} {view.level}s, fewer than the budget of {view.k:,}.")
     if looks_reversed(view):
