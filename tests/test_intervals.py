@@ -20,8 +20,8 @@ SETTINGS = [{}, {"prevalence": 0.2, "subset_seed": 3}, {"prevalence": 0.01}]
 def weights_in(view, resample):
     """How often a resample draws each agent."""
     weight = np.zeros(len(view.dataset.ids))
-    for kind, agents in enumerate(evaluated_agents(view.sample)):
-        dealt, bounds = bootstrap._deal(agents)
+    for kind in (0, 1):
+        dealt, bounds = bootstrap._deal(view.sample, kind)
         weight[dealt] = np.repeat(bootstrap._draws(len(bounds) - 1, kind)[resample + 1], np.diff(bounds))
     return weight
 
@@ -49,7 +49,7 @@ def test_intervals_agree_with_a_plain_bootstrap_over_agents():
         assert ours == pytest.approx(theirs, abs=0.12 * np.ptp(theirs))
 
 
-@pytest.mark.parametrize("bundles", [512, 16])
+@pytest.mark.parametrize("bundles", [(512, 512), (16, 16)])
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_each_resample_is_scikit_learn_with_its_weights(stays, views_of, settings, bundles, monkeypatch):
     monkeypatch.setattr(bootstrap, "BUNDLES", bundles)

@@ -15,7 +15,7 @@ from numosim_eval.evaluation.ranking import Ranking, evaluated_agents, normal_we
 from numosim_eval.evaluation.ranks import RankTable, add_counts
 
 RESAMPLES = 1000
-BUNDLES = 512  # of each kind; with no more agents than this, each is its own bundle
+BUNDLES = (256, 512)  # of normal and of anomalous agents; with no more agents than this, each is its own bundle
 STEP = 0.02  # the most that one step holds of the anomalies above it, and of those below
 METRICS = ("ap", "ap_trapezoid", "aucroc")
 STOPS = sorted({*range(100), *(round(step * 10**power) for power in range(10) for step in STEPS)})
@@ -31,11 +31,13 @@ def deviations(ranking: Ranking, sample: Sample, share: float | None, checkpoint
     firsts, lasts = (ranking.thresholds[ends] for ends in _steps(counts))
     budgets = np.unique(np.minimum([*STOPS, int(counts.positives)], counts.scored))
     weight = 1.0 if share is None else normal_weight(sample, share)
-    bundled = [
-        _count(ranking, sample, *_deal(agents), firsts, lasts, checkpoint) for agents in evaluated_agents(sample)
-    ]
-    # Whole numbers in float64 add up exactly, in whatever order the cores take them.
-    normal, anomalous = (np.tensordot(_draws(len(each), kind), each, 1) for kind, each in enumerate(bundled))
+
+    def totals(kind: int) -> Array:
+        """Whole numbers in float64 add up exactly, in whatever order the cores take them."""
+        tables = _count(ranking, sample, *_deal(sample, kind), firsts, lasts, checkpoint)
+        return np.tensordot(_draws(len(tables), kind), tables, 1)
+
+    normal, anomalous = totals(0), totals(1)
 
     def measure(batch: slice) -> list[Array]:
         checkpoint()
@@ -61,9 +63,10 @@ def _steps(counts: RankTable) -> tuple[Array, Array]:
     return np.append(held[starts], unscored), np.concatenate([held[starts[1:] - 1], held[-1:], [unscored]])
 
 
-def _deal(agents: Array) -> tuple[Array, Array]:
-    """The agents in a random order, and the bounds of near-equal bundles in it."""
-    bundles = min(len(agents), BUNDLES)
+def _deal(sample: Sample, kind: int) -> tuple[Array, Array]:
+    """The agents of one kind in a random order, and the bounds of near-equal bundles in it."""
+    agents = evaluated_agents(sample)[kind]
+    bundles = min(len(agents), BUNDLES[kind])
     return np.random.default_rng(0).permutation(agents), np.arange(bundles + 1) * len(agents) // max(bundles, 1)
 
 
@@ -79,7 +82,7 @@ def _count(
 ) -> Array:
     """The three columns of each bundle's rank table: shape (bundles, 3, steps)."""
     scores, units, groups = ranking.scores, sample.units, sample.units.by_agent()
-    thresholds, bundles = np.concatenate([firsts, lasts]), len(bounds) - 1
+    bundles = len(bounds) - 1
     tables = np.empty((bundles, 3, len(firsts)))
 
     def count_batch(batch: slice) -> None:
@@ -90,12 +93,12 @@ def _count(
             kept = units.kept[members]
             members, owners = members[kept], owners[kept]
         keys, ends = -scores.take(members), np.searchsorted(owners, edges[1:] - edges[0])
-        everything, anomalous = np.zeros((2, len(ends), 2, len(thresholds)), np.int64)
+        everything, anomalous = np.zeros((2, len(ends), 2, len(firsts)), np.int64)
         if len(odd := np.flatnonzero(units.anomalous.take(members))):
-            add_counts(anomalous, np.split(keys[odd], np.searchsorted(odd, ends)), thresholds)
-        add_counts(everything, np.split(keys, ends), thresholds)
-        table, steps = RankTable.from_counts(everything, anomalous), len(firsts)
-        tables[batch] = np.stack([table.hits[:, steps:], table.above[:, :steps], table.through[:, steps:]], axis=1)
+            add_counts(anomalous, np.split(keys[odd], np.searchsorted(odd, ends)), firsts, lasts)
+        add_counts(everything, np.split(keys, ends), firsts, lasts)
+        table = RankTable.from_counts(everything, anomalous)
+        tables[batch] = np.stack([table.hits, table.above, table.through], axis=1)
 
     members = int((groups.bounds[agents + 1] - groups.bounds[agents]).sum())
     in_parallel(count_batch, blocks(bundles, max(1, BLOCK * bundles // max(members, 1))))

@@ -30,7 +30,7 @@ def count(scores: Array, thresholds: Array, group: Array | None = None, groups: 
             if group is not None:
                 ends = np.cumsum(np.bincount(group[block], minlength=groups))
                 parts = np.split(parts[0].take(np.argsort(group[block], kind="stable")), ends[:groups])
-            add_counts(counts, parts, thresholds)
+            add_counts(counts, parts, thresholds, thresholds)
         return counts
 
     size = max(BLOCK, min(16 * groups * len(thresholds), len(scores) // CORES + 1))
@@ -41,12 +41,12 @@ def count(scores: Array, thresholds: Array, group: Array | None = None, groups: 
     return sum(others, first)
 
 
-def add_counts(counts: Array, parts: Iterable[Array], thresholds: Array) -> None:
-    """Add each part's negated scores to its row of `counts`. The parts are sorted in place."""
+def add_counts(counts: Array, parts: Iterable[Array], above: Array, through: Array) -> None:
+    """Count each part's negated scores above some thresholds, and at or above others. Parts are sorted in place."""
     for tally, keys in zip(counts, parts, strict=False):
         keys.sort()
-        tally[0] += keys.searchsorted(thresholds, "left")
-        tally[1] += keys.searchsorted(thresholds, "right")
+        tally[0] += keys.searchsorted(above, "left")
+        tally[1] += keys.searchsorted(through, "right")
 
 
 @dataclass(frozen=True, eq=False)
