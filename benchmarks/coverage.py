@@ -1,67 +1,100 @@
 """How often the 95% intervals hold the true value, and how often two equally good detectors get a winner.
 
-An agent has 5 to 25 units. An anomalous one has 1 to 5 anomalous units, whose scores share one strength, so that
-anomalies cluster by agent; all of an agent's scores also share an offset. The truth comes from a very large sample.
+An agent has 5 to 25 units. An anomalous one has a few anomalous units, whose scores share one strength, so that
+anomalies cluster by agent; all of an agent's scores also share an offset. The truth comes from very large samples.
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.measure import Row
+from numosim_eval.arrays import Array
 from numosim_eval.evaluation.comparison import Model, difference
-from numosim_eval.evaluation.intervals import resampled
+from numosim_eval.evaluation.intervals import interval_of, resampled
 from numosim_eval.evaluation.view import Settings, View
 from numosim_eval.model.dataset import Dataset
-from numosim_eval.model.detector import Detector, Receipt
+from numosim_eval.model.detector import Detector, Receipt, Scores
 from numosim_eval.model.units import units_of
 
-TRIALS = 400
-AGENTS_AN_ANOMALOUS_ONE = 50
+TRIALS = 1000
 NO_RECEIPT = Receipt("", {}, "", "", "", "", "", 0, 0, 0, 0, 0, 0)
 
 
-def two_equal_detectors(anomalous_agents: int, seed: int) -> list[View]:
-    rng, agents = np.random.default_rng([anomalous_agents, seed]), anomalous_agents * AGENTS_AN_ANOMALOUS_ONE
+@dataclass(frozen=True)
+class World:
+    name: str
+    sizes: tuple[int, ...] = (20, 80)  # anomalous agents
+    strength: float = 2.5  # how far anomalous scores lie above normal ones, on average
+    agents_each: int = 50  # agents for each anomalous one
+    level: str = "row"
+    blind: float = 0  # the share of anomalous agents that look normal
+    uneven: bool = False  # most anomalous agents have one or two anomalous units, and a few have many
+    alerts_above: float | None = None  # lower scores are left out, and the others tie
+
+
+WORLDS = (
+    World("Fair detector", (20, 30, 80, 381)),
+    World("Weak detector", strength=1),
+    World("Near-perfect detector", strength=6),
+    World("Strong, but blind to a tenth", (20, 40, 80), strength=6, blind=0.1),
+    World("Agent level", level="agent"),
+    World("525 agents for each anomalous one", agents_each=525),
+    World("Uneven agents", uneven=True),
+    World("Alerts only", alerts_above=3),
+)
+
+
+def two_equal_detectors(world: World, anomalous_agents: int, seed: int) -> list[View]:
+    rng, agents = np.random.default_rng([anomalous_agents, seed]), anomalous_agents * world.agents_each
     sizes = rng.integers(5, 26, agents)
     agent = np.repeat(np.arange(agents, dtype=np.int32), sizes)
     nth = np.arange(len(agent)) - (np.cumsum(sizes) - sizes)[agent]
-    anomalous = (agent < anomalous_agents) & (nth < rng.integers(1, 6, agents)[agent])
+    anomalies = rng.zipf(1.7, agents) if world.uneven else rng.integers(1, 6, agents)
+    anomalous = (agent < anomalous_agents) & (nth < anomalies[agent])
     units = units_of(Dataset("simulated", "row", np.arange(agents), agent, anomalous), "row")
-    shared = rng.normal(2.5, 0.8, agents)
+    shared = rng.normal(world.strength, 0.8, agents)
 
-    def scores() -> np.ndarray:
+    def scores() -> Array:
         strength = shared + rng.normal(0, 0.5, agents)
-        return rng.normal(size=len(agent)) + rng.normal(0, 0.4, agents)[agent] + anomalous * strength[agent]
+        if world.blind:
+            strength[rng.random(agents) < world.blind] = 0
+        values = rng.normal(size=len(agent)) + rng.normal(0, 0.4, agents)[agent] + anomalous * strength[agent]
+        return values if world.alerts_above is None else np.where(values > world.alerts_above, 1.0, np.nan)
 
-    return [View(Detector(name, units, scores(), NO_RECEIPT), Settings("row")) for name in "ab"]
-
-
-def truth(seed: int) -> list[float]:
-    table = two_equal_detectors(20_000, seed)[0].table
-    return [table.ap, table.aucroc]
+    return [View(Detector(0, name, Scores(units, scores(), NO_RECEIPT)), Settings(world.level)) for name in "ab"]
 
 
-def trial(anomalous_agents: int, seed: int) -> list[float]:
-    views = two_equal_detectors(anomalous_agents, seed)
+def truth(world: World) -> Array:
+    """AP, AUCROC, and the share of anomalies found with one alert for each: means over sets of a million agents."""
+    sets = (two_equal_detectors(world, 1_000_000 // world.agents_each, seed) for seed in range(4))
+    found = [(view.table.ap, view.table.aucroc, view.hits / view.k) for views in sets for view in views]
+    return np.mean(found, axis=0)
+
+
+def trial(views: list[View], true: Array) -> list[bool]:
+    """Whether each of the first detector's intervals holds the truth, and whether the pair gets a winner."""
     for view in views:
         resampled(view)
     first, second = (Model(view.name, [view]) for view in views)
-    return [*(first.interval("ap") or ()), *(first.interval("aucroc") or ()), abs(difference(first, second).sign or 0)]
+    low, high = np.transpose([interval_of(first.runs, metric) for metric in ("ap", "aucroc", "hits")])
+    true = true * [1, 1, views[0].k]
+    return [*((low <= true) & (true <= high)), bool(difference(first, second).sign)]
+
+
+def row(world: World, anomalous_agents: int, true: Array) -> Row:
+    trials = [trial(two_equal_detectors(world, anomalous_agents, seed), true) for seed in range(TRIALS)]
+    ap, aucroc, hits, winners = np.mean(trials, axis=0)
+    return Row(
+        f"{world.name} (AP {true[0]:.3f}, AUCROC {true[1]:.4f}), {anomalous_agents} anomalous agents",
+        f"AP {ap:.1%}, AUCROC {aucroc:.1%}, hits {hits:.1%}; winners {winners:.1%}",
+        "AP and AUCROC 92%; winners 6.5% at most",
+        min(ap, aucroc) >= 0.92 and winners <= 0.065,
+    )
 
 
 def rows() -> Iterator[Row]:
-    with ProcessPoolExecutor() as pool:
-        true = np.mean(list(pool.map(truth, range(6))), axis=0)
-        for agents in (20, 80, 381):
-            trials = np.array(list(pool.map(trial, [agents] * TRIALS, range(TRIALS), chunksize=10)))
-            for column, name in enumerate(("AP", "AUCROC")):
-                low, high = trials[:, 2 * column : 2 * column + 2].T
-                covered = np.mean((low <= true[column]) & (true[column] <= high))
-                work = f"{agents} anomalous agents: the interval holds the true {name} ({true[column]:.3f})"
-                yield Row(work, f"{covered:.1%}", "92%", covered >= 0.92)
-            winners = trials[:, -1].mean()
-            yield Row(
-                f"{agents} anomalous agents: equal detectors get a winner", f"{winners:.1%}", "under 8%", winners < 0.08
-            )
+    for world in WORLDS:
+        true = truth(world)
+        yield from (row(world, size, true) for size in world.sizes)
