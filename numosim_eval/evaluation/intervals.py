@@ -69,13 +69,17 @@ def is_resampled(view: View) -> bool:
 
 def resampled(view: View, checkpoint: Checkpoint = lambda: None) -> dict[str, Array]:
     """Each metric, and `hits` at the view's budget, in every resample. `checkpoint` may raise to abandon the work."""
+    return {metric: _resampled(view, metric, checkpoint) for metric in (*METRICS, "hits")}
+
+
+def _resampled(view: View, metric: str, checkpoint: Checkpoint = lambda: None) -> Array:
     found = _deviations(view.ranking, view.sample, view.reweighted_share, checkpoint=checkpoint)
-    values = {metric: np.clip(estimate(view, metric) + found[metric], 0, 1) for metric in METRICS}
+    if metric != "hits":
+        return np.clip(estimate(view, metric) + found[metric], 0, 1)
     # Between two stops, the hits are still exact and only their deviations are interpolated.
     stop, beyond = divmod(np.interp(view.budget, found["budgets"], np.arange(len(found["budgets"]))), 1)
     around = found["hits"][:, int(stop) : int(stop) + 2].astype(float)
-    hits = view.hits + (1 - beyond) * around[:, 0] + beyond * around[:, -1]
-    return values | {"hits": np.clip(hits, 0, view.budget)}
+    return np.clip(view.hits + (1 - beyond) * around[:, 0] + beyond * around[:, -1], 0, view.budget)
 
 
 @memo(keep=8)
@@ -87,7 +91,7 @@ def _deviations(ranking: Ranking, sample: Sample, share: float | None, *, checkp
 
 
 def mean_resampled(runs: Sequence[View], metric: str) -> Array:
-    return np.mean([resampled(run)[metric] for run in runs], axis=0)
+    return np.mean([_resampled(run, metric) for run in runs], axis=0)
 
 
 def interval_of(runs: Sequence[View], metric: str) -> Interval:
@@ -109,8 +113,8 @@ def middle_of(values: Array, value: float, evidence: Evidence) -> Interval:
     The spread of few agents is itself uncertain. So is one that rests on few of many, which skewed resamples betray.
     """
     agents, centred = max(evidence.effective, 3), values - values.mean()
-    variance = np.square(centred).mean()
-    skew = np.mean(centred**3) / variance**1.5 if variance > 1e-30 else 0
+    variance = np.mean(centred**2)
+    skew = np.mean(centred**2 * centred) / variance**1.5 if variance > 1e-30 else 0
     per_freedom = 1 / (agents - 1) + skew**2 / 4
     t = 1.96 + 2.372 * per_freedom + 2.823 * per_freedom**2  # Student's 97.5% point, by its series
     tail = NormalDist().cdf(-t * np.sqrt(agents / (agents - 1)))
