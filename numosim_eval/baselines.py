@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from numosim_eval import release
 from numosim_eval.arrays import Array, locate, run_starts, scramble
-from numosim_eval.errors import InputError, require_one_of
+from numosim_eval.errors import InputError, option, require_one_of
 from numosim_eval.explanation.routine import Routine, routine_of, stays_of
 from numosim_eval.model.clock import DAY, HOUR, MINUTE
 from numosim_eval.model.dataset import Dataset, Stays
@@ -91,7 +91,10 @@ def _features(dataset: Dataset, routine: Routine, stays: Stays, own: int = 0) ->
 def _routine(dataset: Dataset) -> Routine:
     if routine := routine_of(dataset):
         return routine
-    raise InputError(f"{dataset.name} has no training weeks for its agents and places. Add {release.TRAIN} to it.")
+    raise InputError(
+        dataset.context.why_no_training()
+        or f"{dataset.name} has no training stays. Give them with {option('train')}; NUMOSIM's are {release.TRAIN}."
+    )
 
 
 BASELINES: dict[str, Callable[[Dataset], Array]] = {

@@ -11,6 +11,8 @@ from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Dataset, Places
 
 MOST_CELLS = 250
+FEW_PLACES = 30
+MOST_SAMPLED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,9 @@ class Grid:
     width: float  # between a cell's parallel sides, in metres
 
 
-def _bulk(values: Array) -> tuple[float, float]:
-    """The range of the values less any strays: those many spreads away from the middle."""
-    low, high = np.quantile(values, [0.1, 0.9], method="nearest")
+def _bulk(values: Array, typical: Array) -> tuple[float, float]:
+    """The range of the values less any strays: those many spreads away from the typical ones."""
+    low, high = np.quantile(typical, [0.1, 0.9], method="nearest")
     reach = max(2 * (high - low), 0.2)
     kept = values[(values >= low - reach) & (values <= high + reach)]
     return float(kept.min()), float(kept.max())
@@ -46,7 +48,10 @@ def _bounds(places: Places) -> Bounds | None:
     known = ~np.isnan(places.latitude)
     if not known.any():
         return None
-    (west, east), (south, north) = _bulk(places.longitude[known]), _bulk(places.latitude[known])
+    # Among a few places, one stray is too large a share to stand out, but among their stays it is not.
+    visited = places.of_stay[:: len(places.of_stay) // MOST_SAMPLED + 1]
+    typical = visited[known[visited]] if known.sum() < FEW_PLACES and known[visited].any() else known
+    (west, east), (south, north) = (_bulk(axis[known], axis[typical]) for axis in (places.longitude, places.latitude))
     return west, south, east, north
 
 
@@ -93,7 +98,8 @@ def _grid(places: Places, cells_across: int) -> Grid | None:
     cell[inside] = cells[1]
     corners = (cells[0][:, None] + width / np.sqrt(3) * np.exp(1j * np.pi * (np.arange(7) / 3 + 1 / 6))).ravel()
     degrees = geopandas.GeoSeries.from_xy(corners.real, corners.imag, crs=geography.crs).to_crs(4326)
-    return Grid(cell, degrees.get_coordinates().to_numpy().reshape(-1, 7, 2), float(width))
+    outlines = np.stack([degrees.x, degrees.y], axis=1).reshape(-1, 7, 2)
+    return Grid(cell, outlines, float(width)) if np.isfinite(outlines).all() else None  # too wide for one projection
 
 
 def _hexagon_centres(position: Array, width: float) -> Array:

@@ -27,6 +27,10 @@ class Clock:
     changes: Array = field(default_factory=lambda: np.empty(0, np.int64))
     has_zone: bool = True
 
+    @property
+    def is_utc(self) -> bool:
+        return self.has_zone and not self.offsets.any()
+
     def offset(self, instants: Any) -> Any:
         return self.offsets[np.searchsorted(self.changes, instants, "right") if len(self.changes) else 0]
 

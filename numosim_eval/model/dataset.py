@@ -12,9 +12,11 @@ from numosim_eval.cache import Cache
 from numosim_eval.memo import memo
 from numosim_eval.model.clock import AS_WRITTEN, Clock
 from numosim_eval.model.groups import Groups
+from numosim_eval.release import ACTIVITIES
 
 PARTS = {  # what each part of a dataset gives, by its role
     "labels": "the labels",
+    "stays": "the test stays of the agents that a list labels",
     "places": "the map, place names and activities",
     "training": "the baselines and each agent's routine",
     "uninjected": "what an anomalous agent would have done",
@@ -29,9 +31,15 @@ class Places:
     name: Array
     latitude: Array  # NaN where missing or impossible
     longitude: Array
-    activity: Array  # the first code in act_types, or -1
+    activity: Array  # a position in `activities`, or -1; homes and workplaces have NUMOSIM's codes in any dataset
     of_stay: Array  # the place of each of the dataset's rows
-    ids: Array | None = None  # poi_id, ascending
+    ids: Array | None = None  # ascending; any places past these are known by their coordinates alone, and have names
+    activities: tuple[str, ...] = ACTIVITIES
+
+    def activity_name(self, code: int) -> str:
+        if code < 0:
+            return "unknown"
+        return self.activities[code] if code < len(self.activities) else f"code {code}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +61,15 @@ class Context:
 
     @property
     def has_coordinates(self) -> bool:
-        return False
+        return not self.why_no_coordinates()
+
+    def why_no_coordinates(self) -> str:
+        """What a map lacks, in whole sentences; empty if it lacks nothing."""
+        return "A map needs a dataset of staypoints."
+
+    def why_no_training(self) -> str:
+        """Why training stays that were given are of no use; empty if they are used, or none were given."""
+        return ""
 
     def places(self) -> Places | None:
         return None
@@ -85,7 +101,10 @@ class Dataset:
     end: Array = field(default_factory=lambda: np.empty(0, np.int64))
     clock: Clock = AS_WRITTEN
     file_rows: Array | None = None  # where each row stood in its file, if it moved
+    merged: Array | None = None  # for each row of the file, which row it is here, if repeats were merged
     has_agents: bool = True
+    has_ends: bool = True  # if not, each stay's end is its start
+    labels_agents_only: bool = False  # a stay is then marked if its agent is, and only agents are judged
     simulated: bool = False
     note: str = ""
     answers: Mapping[str, Any] = field(default_factory=dict)  # the reading options that its own files needed
@@ -97,15 +116,25 @@ class Dataset:
         return self.level == "staypoint"
 
     @property
+    def has_stay_labels(self) -> bool:
+        return self.has_stays and not self.labels_agents_only
+
+    @property
+    def file_length(self) -> int:
+        return len(self.agent if self.merged is None else self.merged)
+
+    @property
     def levels(self) -> tuple[str, ...]:
+        if self.labels_agents_only:
+            return ("agent",)
         if self.has_stays:
             return ("staypoint", "trip", "day", "agent")
         return (self.level, "agent") if self.has_agents and self.level != "agent" else (self.level,)
 
     def rows_in_file_order(self) -> Array | None:
         """For each row of the file, which row it is here; None if none moved."""
-        if (moved := self.file_rows) is None:
-            return None
+        if (moved := self.file_rows) is None or self.merged is not None:
+            return self.merged
         rows = np.empty(len(moved), np.int32)
         in_parallel(lambda block: rows.put(moved[block], np.arange(block.start, block.stop)), blocks(len(moved)))
         return rows

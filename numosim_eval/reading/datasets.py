@@ -1,27 +1,38 @@
-"""Labels: from a folder in the release's layout, a labelled table, or a list of the anomalous agents."""
+"""Labels: a labelled table, or a list of the anomalous agents with or without their stays."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from numosim_eval import release
-from numosim_eval.arrays import Array, blocks, in_parallel, is_sorted, pack, take
-from numosim_eval.errors import Choice, InputError, option
-from numosim_eval.model.clock import AS_WRITTEN, Clock, named_clock
+from numosim_eval.arrays import Array
+from numosim_eval.errors import Choice, InputError
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.reading.context import FileContext
+from numosim_eval.reading.coordinates import require_crs
 from numosim_eval.reading.formats import read_table
-from numosim_eval.reading.labels import read_labels
-from numosim_eval.reading.layouts import Parts, require_labels
-from numosim_eval.reading.names import is_id, is_summary
+from numosim_eval.reading.labelled import labelled_dataset, read_agents, staypoints_of, summaries_among
+from numosim_eval.reading.labels import may_be_labels
+from numosim_eval.reading.layouts import Parts, require_labels, two_sources_of_labels
+from numosim_eval.reading.names import TIME_KEYS, is_id, role_of
 from numosim_eval.reading.options import ReadOptions
-from numosim_eval.reading.roles import Roles, assign_roles, fitting, listing, parse_assignment
-from numosim_eval.reading.source import Source
+from numosim_eval.reading.roles import (
+    MOST_CHOICES,
+    Roles,
+    assign_roles,
+    fitting,
+    listing,
+    parse_assignment,
+    time_choices,
+    unknown_times,
+)
 from numosim_eval.reading.table import INDEX, Table
-from numosim_eval.reading.times import FIX, NO_TIME, read_times
 from numosim_eval.reading.values import as_text, read_ids, translate
+
+PLACE_ROLES = ("place", "latitude", "longitude", "x", "y", "geometry", "activity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +60,7 @@ class AgentList:
 def all_agents(lists: Sequence[Array]) -> Array:
     as_numbers = all(ids.dtype.kind == "i" for ids in lists)
     ids = np.unique(np.concatenate(lists if as_numbers else [as_text(ids) for ids in lists]))
-    return ids[~_summaries(ids)]
+    return ids[~summaries_among(ids)]
 
 
 def with_context(dataset: Dataset, parts: Parts) -> Dataset:
@@ -62,41 +73,68 @@ def open_dataset(name: str, parts: Parts, options: ReadOptions) -> Dataset | Age
     require_labels(name, parts)
     for source in parts.values():
         source.require_unchanged()
-    table = read_table(parts["labels"])
-    try:
-        return _labels_from(name, parts, table, ReadOptions())
-    except InputError:
-        if not options.given():
-            raise
-    answers = tuple(each for each in fitting(options.column, table) if parse_assignment(each)[0] != "score")
-    return _labels_from(name, parts, table, ReadOptions(answers, positive=options.positive))
+    tables = {role: read_table(source) for role, source in parts.items() if role in ("labels", "stays")}
+    *attempts, last = _attempts(options, list(tables.values()))
+    for attempt in attempts:
+        with suppress(InputError):
+            return _open(name, parts, tables, attempt)
+    return _open(name, parts, tables, last)
 
 
-def check_part(role: str, source: Source, dataset: Dataset | None, options: ReadOptions) -> None:
-    """Refuse a part that is damaged, lacks its role's columns, or is of no use to this dataset."""
-    read_table(source)
+def _attempts(options: ReadOptions, tables: list[Table]) -> list[ReadOptions]:
+    """From the options that can only add to what the labels say, to all that could be meant for them."""
+    fit = {each for table in tables for each in fitting(options.column, table)}
+    columns = tuple(each for each in options.column if each in fit and parse_assignment(each)[0] != "score")
+
+    def only_adds(assignment: str) -> bool:
+        role, column = parse_assignment(assignment)
+        if column.lower() == "none" or role in ("agent", "label", "row"):
+            return False
+        return role in PLACE_ROLES or not any(role_of(name) == role for table in tables for name in table.names)
+
+    least = ReadOptions(tuple(filter(only_adds, columns)), timezone=options.timezone, crs=options.crs)
+    values = [{}, {"normal": options.normal}, {"positive": options.positive}]
+    values.append(values[1] | values[2])
+    attempts = [
+        ReadOptions.of(least.given() | each | {"column": c}) for each in values for c in (least.column, columns)
+    ]
+    return list(dict.fromkeys(attempts))
+
+
+def _open(name: str, parts: Parts, tables: dict[str, Table], options: ReadOptions) -> Dataset | AgentList:
+    labels = _labels_from(name, parts, tables["labels"], options)
+    return _with_stays(labels, parts, tables["stays"], options) if "stays" in tables else labels
 
 
 def _labels_from(name: str, parts: Parts, table: Table, options: ReadOptions) -> Dataset | AgentList:
-    roles = assign_roles(table, options.column)
+    roles = assign_roles(table, fitting(options.column, table))
     columns = roles.columns
     if len(named := [column for column in table.names if column != INDEX]) == 1 and not columns:
         columns[_role_of_lone_column(table, named[0])] = named[0]
     if "label" in columns and ("agent" in columns or len(named) == 1):
-        return labelled_dataset(name, parts, table, roles, options)
-    if "agent" in columns and not {"start", "date", "departure"} & set(columns):
+        if "agent" in columns and "start" in columns:
+            require_crs(table, columns, options.crs)
+        return with_context(labelled_dataset(name, table, roles, options), parts)
+    if "agent" in columns and not set(TIME_KEYS) & set(columns):
+        ids = read_agents(table, columns["agent"])[0]
         if "label" not in roles.settled:
-            _ask_about_unnamed_labels(table, [column for column in named if column != columns["agent"]])
-        return AgentList(name, parts, _read_agents(table, columns["agent"])[0], options.given())
+            _require_a_list(table, roles, len(ids))
+        return AgentList(name, parts, ids, replace(options, timezone=None).given())
+    problem = f"labels need an agent column and a label column, or just the anomalous agents; found: {listing(named)}."
+    if "agent" not in columns:
+        choices = [Choice(f"'{each}' is the agent", "column", f"agent={each}") for each in roles.others[:MOST_CHOICES]]
+        raise table.error(problem, choices)
     raise table.error(
-        f"labels need an agent column and a label column, or just the anomalous agents; found: {listing(table.names)}. "
-        f"In the release they are in {release.LABELLED}, not {release.TRUTH}."
+        f"{problem} Stays with no labels need a list of their anomalous agents beside them. "
+        f"NUMOSIM's labels are in {release.LABELLED}, not {release.TRUTH}.",
+        _label_choices(table, roles),
     )
 
 
 def _role_of_lone_column(table: Table, name: str) -> str:
     ids = read_ids(table, name)[0]
-    if len(ids) < table.rows and len(ids) <= 2:
+    are_few_words = ids.dtype.kind != "i" and 4 * len(ids) <= table.rows and not any(map(str.isdigit, "".join(ids)))
+    if len(ids) < table.rows and (len(ids) <= 2 or are_few_words):
         return "label"
     if table.line_of and len(table.names) == 1:
         first = name if ids.dtype.kind != "i" else table.cell(name, 0)
@@ -105,93 +143,47 @@ def _role_of_lone_column(table: Table, name: str) -> str:
     return "agent"
 
 
-def _ask_about_unnamed_labels(table: Table, names: list[str]) -> None:
-    """Taken for a list, a labelled table would make every agent in it anomalous."""
-    for name in (name for name in names if not is_id(name)):
-        try:
-            anomalous = read_labels(table, name, None)
-        except InputError:
-            continue
-        if anomalous.any() and not anomalous.all():
-            raise table.error(
-                f"'{name}' may be the label, or every agent listed may be anomalous. Which is it?",
-                [Choice("The label", "column", f"label={name}"), Choice("All are anomalous", "column", "label=none")],
-            )
+def _label_choices(table: Table, roles: Roles) -> list[Choice]:
+    unexplained = {*roles.others, roles.columns.get("type")} - {roles.columns.get("agent")}
+    names = [name for name in table.names if name in unexplained and not is_id(name)]
+    return [Choice(f"'{name}' is the label", "column", f"label={name}") for name in names if may_be_labels(table, name)]
 
 
-def _read_agents(table: Table, name: str) -> tuple[Array, Array]:
-    ids, agent = read_ids(table, name)
-    if (summaries := _summaries(ids)).any():
-        raise table.bad_cell(name, int(np.argmax(summaries[agent])), "which is not an agent", "Remove that row.")
-    return ids, agent
-
-
-def _summaries(ids: Array) -> Array:
-    return np.zeros(len(ids), bool) if ids.dtype.kind == "i" else np.array([is_summary(text) for text in ids], bool)
-
-
-def labelled_dataset(
-    name: str, parts: Parts, table: Table, roles: Roles, options: ReadOptions, scores: Sequence[Array] = ()
-) -> Dataset:
-    """`scores` only order rows that are otherwise identical, so that no number depends on the order of the file."""
-    columns = roles.columns
-    anomalous = read_labels(table, columns["label"], options.positive)
-    if "agent" not in columns:
-        rows = np.arange(table.rows, dtype=np.int32)
-        dataset = Dataset(name, "row", rows, rows, anomalous, has_agents=False)
-    elif "start" in columns and options.unit in (None, "staypoint"):
-        ids, agent = _read_agents(table, columns["agent"])
-        start, end, clock = _stay_times(table, columns, options.timezone)
-        order = _time_order(agent, start, [*scores, anomalous, end])
-        agent, anomalous, start, end = (v if order is None else take(v, order) for v in (agent, anomalous, start, end))
-        dataset = Dataset(name, "staypoint", ids, agent, anomalous, start, end, clock, order)
-    else:
-        ids, agent = _read_agents(table, columns["agent"])
-        level = options.unit if options.unit in ("point", "trip", "day") else "row"
-        level = "agent" if len(ids) == table.rows and options.unit in (None, "agent") else level
-        order = np.argsort(agent, kind="stable")
-        dataset = Dataset(name, level or "row", ids, agent[order], anomalous[order], file_rows=order)
-    if options.unit not in (None, dataset.level):
+def _require_a_list(table: Table, roles: Roles, agents: int) -> None:
+    """Taken for a list, a labelled table or one of stays would make every agent in it anomalous."""
+    everyone = Choice("All are anomalous", "column", "label=none")
+    if choices := _label_choices(table, roles):
+        raise table.error("a column may be the label, or all its agents may be anomalous. Which?", [*choices, everyone])
+    if agents < table.rows and (times := unknown_times(table, roles)):
         raise table.error(
-            f"{option('unit', options.unit)} does not fit its keys, which name a {dataset.level}. Leave it out."
+            f"it has several rows an agent, '{times[0]}' looks like a time, and no column is a label. "
+            "Is it a list of anomalous agents?",
+            [everyone],
         )
-    simulated = release.SIMULATED_KEY in table.metadata
-    return with_context(replace(dataset, simulated=simulated, answers=options.given()), parts)
 
 
-def _stay_times(table: Table, columns: dict[str, str], timezone: str | None) -> tuple[Array, Array, Clock]:
-    starts = read_times(table, columns["start"], day_column=columns.get("date"))
-    ends = read_times(table, columns["end"], allow_empty=True) if "end" in columns else starts
-    if len(starts) > 1 and len(ends) > 1:
-        raise table.bad_cell(columns["start"], 0, "and day and month could be either way round", FIX)
-    # One column that can be read only one way settles the other.
-    pairs = [(start, end) for start in starts for end in ends]
-    start, end = pairs[0] if len(pairs) == 1 else min(pairs, key=lambda p: np.median(np.abs(p[1].values - p[0].values)))
-    if start.has_zone != end.has_zone and end.values.max() != NO_TIME:
-        raise table.error(f"only one of '{columns['start']}' and '{columns['end']}' has a time zone. {FIX}")
-    named = named_clock(timezone) if timezone and timezone.lower() != "local" else None
-    first, last = start.values, end.values
-    if last.min() == NO_TIME:
-        last = np.where(last == NO_TIME, first, last)
-    if start.has_zone:
-        return first, last, named or start.clock
-    return (named.instants(first), named.instants(last), named) if named else (first, last, AS_WRITTEN)
-
-
-def _time_order(agent: Array, start: Array, tie_breakers: list[Array]) -> Array | None:
-    """By agent, start, then the last tie-breaker first; None if the rows are in that order already."""
-
-    def rises(block: slice) -> bool:
-        before, after = block, slice(block.start + 1, block.stop + 1)
-        return bool(((agent[after] != agent[before]) | (start[after] > start[before])).all())
-
-    if is_sorted(agent) and all(in_parallel(rises, blocks(len(agent) - 1))):
-        return None
-    (key,) = pack((agent, start))
-    order = np.argsort(key, kind="stable" if is_sorted(agent) else None).astype(np.int32)
-    key = take(key, order)
-    repeats = np.flatnonzero(key[1:] == key[:-1])
-    tied = np.union1d(repeats, repeats + 1)
-    rows = order[tied]
-    order[tied] = rows[np.lexsort([rows, *(values[rows] for values in tie_breakers), key[tied]])]
-    return order
+def _with_stays(labels: Dataset | AgentList, parts: Parts, table: Table, options: ReadOptions) -> Dataset:
+    """Unlabelled test stays give the population, and the labels say which of its agents are anomalous."""
+    roles, source = assign_roles(table, fitting(options.column, table)), parts["labels"].name
+    if "label" in roles.columns:
+        raise two_sources_of_labels(table.name)
+    if isinstance(labels, Dataset) and (labels.has_stays or not labels.has_agents):
+        raise table.error(f"stays with no labels go with a list of agents, which {source} is not. Leave one out.")
+    if not {"agent", "start"} <= set(roles.columns):
+        problem = f"test stays need an agent and a start time; found: {listing(table.names)}."
+        raise table.error(problem, [] if "start" in roles.columns else time_choices(unknown_times(table, roles)))
+    require_crs(table, roles.columns, options.crs)
+    dataset = staypoints_of(labels.name, table, roles, np.zeros(table.rows, bool), options)
+    position = translate(labels.ids, np.arange(len(labels.ids)), dataset.ids)
+    listed = position if isinstance(labels, AgentList) else position[labels.anomalous_agents()]
+    absent = np.count_nonzero(listed < 0)
+    if 2 * absent > len(listed):
+        raise table.error(f"{absent:,} of the {len(listed):,} anomalous agents of {source} are not in it. Check both.")
+    if isinstance(labels, Dataset) and (unlabelled := len(dataset.ids) - np.count_nonzero(position >= 0)):
+        raise table.error(f"{unlabelled:,} of its agents have no label in {source}. Label them, or remove their stays.")
+    notes = [f"{source} labels agents, so only they are judged: the {len(dataset.ids):,} in {table.name}."]
+    if absent:
+        notes.append(f"Anomalous agents with no stays, which are left out: {absent:,}.")
+    anomalous = np.isin(np.arange(len(dataset.ids)), listed)[dataset.agent]
+    note = " ".join([*notes, dataset.note]).strip()
+    return with_context(replace(dataset, anomalous=anomalous, labels_agents_only=True, note=note), parts)

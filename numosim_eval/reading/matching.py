@@ -11,7 +11,7 @@ from numosim_eval.model.clock import DAY, MINUTE, named_clock
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.units import Days, Points, Units, place_fixes, units_of
 from numosim_eval.reading.options import ReadOptions
-from numosim_eval.reading.roles import MOST_CHOICES, Roles, counts_rows, listing
+from numosim_eval.reading.roles import MOST_CHOICES, Roles, counts_rows, listing, time_choices, unknown_times
 from numosim_eval.reading.table import INDEX, Table
 from numosim_eval.reading.times import FIX, Times, read_times
 from numosim_eval.reading.values import read_ids, translate
@@ -54,7 +54,7 @@ def match_by_position(table: Table, roles: Roles, others: list[str], dataset: Da
             problem = f"which is not one of the {len(rows):,} rows of {dataset.name}"
             raise table.bad_cell(roles.columns["row"], int(position.argmin()), problem, "The rows count from 0.")
         return Match(units_of(dataset, dataset.level), rows[position], "row of the labelled file")
-    sizes = {dataset.level: len(dataset.agent)} | ({"agent": len(dataset.ids)} if dataset.has_agents else {})
+    sizes = {dataset.level: dataset.file_length} | ({"agent": len(dataset.ids)} if dataset.has_agents else {})
     fits = [level for level, size in sizes.items() if size == table.rows and unit in (None, level)]
     if len(fits) > 1 and dataset.file_rows is not None:
         choices = [Choice(f"One for each {level}", "unit", level) for level in fits]
@@ -82,13 +82,16 @@ def match_by_key(table: Table, roles: Roles, dataset: Dataset, options: ReadOpti
         return _checked(table, [columns["agent"]], match, lambda: ("It is probably for another dataset.", []))
     time_column = columns.get(TIME_ROLES.get(level, "")) or columns.get("start")
     if level == "row" or not time_column:
+        times = [] if level == "row" else unknown_times(table, roles)
+        unknown = f" '{times[0]}' was not recognised as a time." if times else ""
         raise table.error(
-            f"{option('unit', level)} needs keys that name the dataset's {level}s; found: {listing(table.names)}."
+            f"it has no keys that name the dataset's {level}s; found: {listing(table.names)}.{unknown}",
+            time_choices(times, level),
         )
     day_column = columns.get("date") if level != "day" else None
     readings = _on_the_clock(read_times(table, time_column, day_column=day_column), dataset, level, options.timezone)
     keys = [columns["agent"], time_column]
-    if not dataset.has_stays:
+    if not dataset.has_stays or (dataset.labels_agents_only and level != "staypoint"):
         return _own_units(dataset, level, agent, readings[0][2], table, keys)
 
     def attempt(reading: tuple[int, str, Array], rows: slice = slice(None)) -> Match:
@@ -108,7 +111,7 @@ def match_by_key(table: Table, roles: Roles, dataset: Dataset, options: ReadOpti
         )
     best = min(matches, key=lambda key: _missed(matches[key]))
     time = next(reading[2] for reading in readings if reading[:2] == best)
-    return _checked(table, keys, matches[best], lambda: _likely_cause(dataset, level, agent, time))
+    return _checked(table, keys, matches[best], lambda: _likely_cause(dataset, level, agent, time, options))
 
 
 def _on_the_clock(
@@ -154,7 +157,8 @@ def _join(dataset: Dataset, level: str, agent: Array, time: Array) -> tuple[Unit
         rows = block if file_rows is None else file_rows[block]
         return np.array_equal(agent[rows], units.agent[block]) and np.array_equal(time[rows], unit_time[block])
 
-    if len(agent) == len(units) and in_step(slice(1000)) and all(in_parallel(in_step, blocks(len(agent)))):
+    as_many = len(agent) == len(units) and dataset.merged is None
+    if as_many and in_step(slice(1000)) and all(in_parallel(in_step, blocks(len(agent)))):
         return units, None if file_rows is None else dataset.rows_in_file_order()
     known, keys = pack((units.agent, unit_time), (agent, time))
     order = None
@@ -215,15 +219,18 @@ def _checked(table: Table, keys: list[str], match: Match, explain: Callable[[], 
     )
 
 
-def _likely_cause(dataset: Dataset, level: str, agent: Array, time: Array) -> tuple[str, list[str]]:
+def _likely_cause(
+    dataset: Dataset, level: str, agent: Array, time: Array, options: ReadOptions
+) -> tuple[str, list[str]]:
     """The cause in words, and the units that the rows might be instead."""
     if (agent < 0).mean() > MOST_UNMATCHED:
         return "Their agents are not in the dataset, so the file is probably for another one.", []
     instants = time * DAY if level == "day" else time
     if ((instants < dataset.start.min() - DAY) | (instants > dataset.end.max() + DAY)).mean() > MOST_UNMATCHED:
         return "Their times lie outside the test weeks. Keep only the test weeks' rows.", []
+    clock = "on another clock " + (f"than {options.timezone}" if options.timezone else f"({option('timezone')})")
     if level not in ("staypoint", "trip"):
-        return f"It is probably for another dataset, or on another clock ({option('timezone')}).", []
+        return f"It is probably for another dataset, or {clock}.", []
     sample = slice(0, None, max(1, len(agent) // 2000))
     other = "trip" if level == "staypoint" else "staypoint"
     target = _join(dataset, other, agent[sample], time[sample])[1]
@@ -233,6 +240,6 @@ def _likely_cause(dataset: Dataset, level: str, agent: Array, time: Array) -> tu
     if lost_seconds and len(agent) <= len(dataset.agent):
         return "The times have lost their seconds, as in a spreadsheet. Export them again in full.", ["point"]
     return (
-        f"Their times are not the dataset's: they may be GPS points, on another clock ({option('timezone')}), "
+        f"Their times are not the dataset's: they may be GPS points, {clock}, "
         "or from another dataset, such as stay_points_test_truth."
     ), ["point"]

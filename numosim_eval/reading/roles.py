@@ -1,5 +1,6 @@
 """Which column is what. Names decide, then the user; labels never do."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from numosim_eval.errors import Choice, InputError, option
-from numosim_eval.reading.names import NAMES, is_id, role_of, sounds_like_score, squeeze
+from numosim_eval.reading.names import NAMES, is_id, rank_of, role_of, sounds_like_score, squeeze
 from numosim_eval.reading.table import INDEX, Table, column_reader, is_text, plain, shorten
 from numosim_eval.reading.values import NUMBER, first_unlike, tidy
 
 MOST_CHOICES = 8
+_TIME_NAME = re.compile(r"(^|[\W_])(time|timestamp|datetime|date|ts|epoch)$", re.IGNORECASE)
 
 
 class NoScoresError(InputError):
@@ -64,15 +66,36 @@ def assign_roles(table: Table, assignments: tuple[str, ...] = ()) -> Roles:
         found = [name for name in free if role_of(name) == role]
         if role in given or not found:
             continue
+        found = [name for name in found if rank_of(name) == min(map(rank_of, found))]
         if len(found) > 1:
             choices = [Choice(name, "column", f"{role}={name}") for name in found]
             raise table.error(f"{listing(found)} could each be the {role}. Which is it?", choices)
         columns[role] = found[0]
-    others = tuple(name for name in free if not role_of(name) and name != INDEX)
+    axes = {axis: name for name in free if (axis := squeeze(name)) in ("x", "y") and axis not in given}
+    if len(axes) == 2 and {"start", "place"} & set(columns):
+        columns |= axes
+    others = tuple(name for name in free if not role_of(name) and name not in (INDEX, *columns.values()))
     return Roles(columns, tuple(name for name in table.names if name in scores), others, frozenset(given))
 
 
-def score_columns(table: Table, roles: Roles) -> list[str]:
+def unknown_times(table: Table, roles: Roles) -> list[str]:
+    """The columns that look like times but have no role."""
+
+    def looks_like_time(name: str) -> bool:
+        head = table.head[name]
+        if is_text(head) and re.search(r"\d[-/.]\w+[-/.]\d|\d:\d\d", str(head[0])):
+            return True
+        return pa.types.is_timestamp(head.type) or pa.types.is_date(head.type) or bool(_TIME_NAME.search(name))
+
+    return [] if "start" in roles.settled else [name for name in roles.others if looks_like_time(name)]
+
+
+def time_choices(names: list[str], level: str | None = None) -> list[Choice]:
+    role, meaning = {"trip": ("departure", "departure"), "day": ("date", "date")}.get(level or "", ("start", "time"))
+    return [Choice(f"'{name}' is the {meaning}", "column", f"{role}={name}") for name in names[:MOST_CHOICES]]
+
+
+def score_columns(table: Table, roles: Roles, *, has_labels: bool = False) -> list[str]:
     if roles.named_scores:
         return list(roles.named_scores)
     candidates = [name for name in roles.others if not name.startswith(INDEX)]
@@ -91,9 +114,10 @@ def score_columns(table: Table, roles: Roles) -> list[str]:
         found_text = f"{table.where(0)} has '{example}'" if example else "it is empty"
         raise table.error(f"'{blank[0]}' has no number in it: {found_text}. Fill it with the scores.")
     label = roles.columns.get("label")
+    advice = "" if has_labels else f" A file of labels goes in {option('labels')}."
     raise NoScoresError(
         f"{table.name}: no column holds scores; the columns are: {listing(table.names)}. "
-        f"Add a column named score. A file of labels goes in {option('labels')}.",
+        f"Add a column named score.{advice}",
         [Choice(f"'{label}' is the score", "column", f"score={label}")] if label else [],
     )
 

@@ -12,16 +12,19 @@ from numosim_eval.errors import Choice, InputError, option
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.detector import Receipt, Scores, any_scored
 from numosim_eval.model.units import LEVELS, Points, Units, units_of
-from numosim_eval.reading.datasets import labelled_dataset
+from numosim_eval.reading.datasets import with_context
+from numosim_eval.reading.labelled import labelled_dataset
 from numosim_eval.reading.labels import read_labels
 from numosim_eval.reading.matching import Match, level_of, match_by_key, match_by_position
+from numosim_eval.reading.names import TIME_KEYS
 from numosim_eval.reading.options import ReadOptions
-from numosim_eval.reading.roles import Roles, assign_roles, listing, score_columns
+from numosim_eval.reading.roles import Roles, assign_roles, listing, score_columns, time_choices, unknown_times
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import Table
 from numosim_eval.reading.values import read_ids, read_numbers
 
 MOST_UNSCORED = 0.05
+OWN_ROWS = "its own rows"
 
 
 class NoLabelsError(InputError):
@@ -37,9 +40,9 @@ def read_scores(
 ) -> dict[str, Scores]:
     """Each score column by name, or `only` one of them, which comes out just as it does beside the others."""
     roles = assign_roles(table, options.column)
-    names = score_columns(table, roles)
+    names = score_columns(table, roles, has_labels=dataset is not None)
     wanted = [only] if only in names else names
-    if dataset and not _needs_own_labels(table, roles, options):
+    if dataset and not _needs_own_labels(table, roles, options, names):
         scores = {name: read_numbers(table, name) for name in wanted}
         if "agent" in roles.columns:
             match = match_by_key(table, roles, dataset, options)
@@ -59,14 +62,17 @@ def agents_in(table: Table, options: ReadOptions) -> Array | None:
     return read_ids(table, agent)[0] if agent else None
 
 
-def _needs_own_labels(table: Table, roles: Roles, options: ReadOptions) -> bool:
+def _needs_own_labels(table: Table, roles: Roles, options: ReadOptions, names: list[str]) -> bool:
     """Whether the file has labels, and keys that cannot name a dataset's units."""
     columns = roles.columns
     if "label" not in columns or "row" in columns:
         return False
     if "agent" not in columns or options.unit == "row":
         return True
-    return level_of(roles, options) == "agent" and len(read_ids(table, columns["agent"])[0]) < table.rows
+    if level_of(roles, options) != "agent" or len(read_ids(table, columns["agent"])[0]) == table.rows:
+        return False
+    scores = [read_numbers(table, name) for name in names]  # its agents' rows may be mere repeats
+    return labelled_dataset(table.name, table, roles, options, scores).level != "agent"
 
 
 def _as_own_dataset(
@@ -84,7 +90,7 @@ def _as_own_dataset(
             f"or name its label column with {option('column', 'label=NAME')}.",
             [Choice(f"'{kind}' is the label", "column", f"label={kind}")] if kind else [],
         )
-    own = labelled_dataset(source.name, {"labels": source}, table, roles, options, list(scores.values()))
+    own = with_context(labelled_dataset(source.name, table, roles, options, list(scores.values())), {"labels": source})
     target = own.rows_in_file_order()
     labels = own.anomalous if target is None else own.anomalous[target]
     label = roles.columns["label"]
@@ -93,7 +99,7 @@ def _as_own_dataset(
             f"'{label}' is just a threshold of the score, so it may be the model's prediction. Which is it?",
             [Choice("The true labels", "column", f"label={label}"), Choice("A prediction", "column", "label=none")],
         )
-    return Match(units_of(own, own.level), target, "its own rows", own.clock.name if own.has_stays else "")
+    return Match(units_of(own, own.level), target, OWN_ROWS, own.clock.name if own.has_stays else "")
 
 
 def _splits(scores: Array, labels: Array) -> bool:
@@ -104,9 +110,9 @@ def _splits(scores: Array, labels: Array) -> bool:
 
 def _compare_labels(table: Table, roles: Roles, options: ReadOptions, match: Match) -> list[str]:
     dataset, label = match.units.dataset, roles.columns.get("label")
-    if label is None or not (dataset.has_stays or match.units.level in dataset.levels):
+    if label is None or not (dataset.has_stay_labels or match.units.level in dataset.levels):
         return []
-    own = read_labels(table, label, options.positive)
+    own = read_labels(table, label, options)
     truth, target = match.units.anomalous, match.target
     differs = own != truth if target is None else (own != truth[target]) & (target >= 0)
     if not differs.any():
@@ -190,12 +196,24 @@ def _aligned(table: Table, roles: Roles, match: Match, column: str, values: Arra
         if conflict.any():
             rows = np.flatnonzero(target == target[np.argmax(conflict)])
             other = rows[np.argmax(conflict[rows] != conflict[rows[0]])]
-            keys = ", ".join(table.cell(c, other) for r, c in roles.columns.items() if r in ("agent", "start", "date"))
-            raise table.error(
-                f"the same {match.units.level} ({keys}) has different scores in '{column}' on {table.where(rows[0])} "
-                f"and {table.where(other)}. Keep one row for each, or add the start time that tells them apart."
-            )
+            raise _scored_twice(table, roles, match, column, rows[0], other)
     return scores[:-1], unmatched, repeated
+
+
+def _scored_twice(table: Table, roles: Roles, match: Match, column: str, row: int, other: int) -> InputError:
+    keys = ", ".join(table.cell(name, other) for role, name in roles.columns.items() if role in ("agent", *TIME_KEYS))
+    fix, choices = "Keep one row for each.", []
+    if "start" not in roles.columns and (times := unknown_times(table, roles)):
+        fix, choices = f"'{times[0]}' would tell them apart, but was not recognised as a time.", time_choices(times)
+    elif "start" not in roles.columns:
+        fix = "Keep one row for each, or add the start time that tells them apart."
+    if match.how == OWN_ROWS:
+        choices.append(Choice("Each row is a unit of its own", "unit", "row"))
+    return table.error(
+        f"the same {match.units.level} ({keys}) has different scores in '{column}' on {table.where(row)} "
+        f"and {table.where(other)}. {fix}",
+        choices,
+    )
 
 
 def _unscored(table: Table, options: ReadOptions, units: Units, scores: Array) -> tuple[int, int]:
