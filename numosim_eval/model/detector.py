@@ -73,7 +73,7 @@ class Scores:
     @property
     def judged_units(self) -> Units:
         """The finest that have both scores and labels: a list of agents labels nothing finer than an agent."""
-        has_labels = self.dataset.has_stays or self.units.level in self.dataset.levels
+        has_labels = self.dataset.has_stay_labels or self.units.level in self.dataset.levels
         return self.units if has_labels else units_of(self.dataset, "agent")
 
     @property
@@ -101,8 +101,8 @@ class Scores:
     def why_not(self, level: str) -> str:
         """Why this detector cannot be judged at a level; empty if it can."""
         own = self.units.level
-        if level not in self.dataset.levels and not (level == own and self.dataset.has_stays):
-            if level in ("point", "row") or self.dataset.has_stays:
+        if level not in self.dataset.levels and not (level == own and self.dataset.has_stay_labels):
+            if level in ("point", "row") or self.dataset.has_stay_labels:
                 return f"it has no score for each {level}"
             return f"its labels name no {level}s"
         if LEVELS.index(level) < LEVELS.index(own):

@@ -1,14 +1,15 @@
 """Taking in a dataset's parts: each is checked as it arrives, and none replaces another unasked."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from numosim_eval.errors import Choice, InputError
 from numosim_eval.model.dataset import PARTS, Dataset
-from numosim_eval.project.contents import Contents, File
+from numosim_eval.project.contents import POPULATION, Contents, File
 from numosim_eval.project.intake import Progress
 from numosim_eval.project.loading import BESIDE_THE_LABELS, Loader
 from numosim_eval.project.store import Upload
-from numosim_eval.reading.datasets import check_part
+from numosim_eval.reading.checks import check_part
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.source import Source
 
@@ -45,7 +46,8 @@ def take_parts(
             files[role] = store.keep(given)
         loader.trim(draft)
         new = {role: file for role, file in files.items() if role not in known or known[role].key != file.key}
-        labelling = {role: new.pop(role) for role in list(new) if role not in BESIDE_THE_LABELS}
+        has_labels = "labels" in known or "labels" in new  # until then, test stays wait like any other part
+        labelling = {role: new.pop(role) for role in list(new) if has_labels and role not in BESIDE_THE_LABELS}
         if labelling.keys() & known.keys():
             raise OtherDatasetError(
                 f"{draft.name or 'The project'} has other labels already ({draft.dataset_name}), and a project has "
@@ -65,10 +67,12 @@ def take_parts(
                 if role in known and known[role] != file and not replacing:
                     question = f"{file.name} would replace {known[role].name}, which gives {PARTS[role]}."
                     raise InputError(question, [Choice("Replace it", "replacing")])
+                own = replace(options, crs=options.crs or draft.options.crs)
                 if check:
                     dataset = loader.labels(draft)
-                    check_part(role, store.source(file), dataset if isinstance(dataset, Dataset) else None, options)
+                    check_part(role, store.source(file), dataset if isinstance(dataset, Dataset) else None, own)
                 draft.parts[role] = file
+                draft.options = replace(draft.options, crs=own.crs)
             except InputError as error:
                 errors.append(PartError(role, error))
                 if known.get(role) == file:
@@ -86,7 +90,10 @@ def _with_labels(
 ) -> Contents:
     draft = draft.copy()
     draft.parts |= labelling
-    draft.dataset_name, draft.options = name or draft.dataset_name, options
+    if "stays" in draft.parts:  # they are the population
+        draft.parts.pop(POPULATION, None)
+    earlier = draft.options.given() if labelling else {}  # answers about the parts that came first
+    draft.dataset_name, draft.options = name or draft.dataset_name, ReadOptions.of(earlier | options.given())
     opened = loader.open(draft)
     draft.options = ReadOptions.of(opened.answers)
     loader.labels(draft, opened)

@@ -244,7 +244,8 @@ class Project:
         before = self.contents
         errors = take_parts(self.loader, name, parts, options, progress, check=check, replacing=replacing)
         contents = self.contents
-        if (contents.parts.get("labels"), contents.options) != (before.parts.get("labels"), before.options):
+        relabelled = any(contents.parts.get(role) != before.parts.get(role) for role in ("labels", "stays"))
+        if relabelled or contents.options != before.options:
             intake = Intake(self.loader, contents.copy(), progress)
             labels = contents.parts["labels"].key if "labels" in contents.parts else ""
             entries = [e for e in contents.entries.values() if not e.removed and (e.column or e.file.key != labels)]
