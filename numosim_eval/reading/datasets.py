@@ -88,9 +88,12 @@ def _attempts(options: ReadOptions, tables: list[Table]) -> list[ReadOptions]:
 
     def only_adds(assignment: str) -> bool:
         role, column = parse_assignment(assignment)
-        if column.lower() == "none" or role in ("agent", "label", "row"):
+        if column.lower() == "none":
             return False
-        return role in PLACE_ROLES or not any(role_of(name) == role for table in tables for name in table.names)
+        if role in PLACE_ROLES:
+            return role_of(column) in (None, *PLACE_ROLES)
+        is_unfilled = not any(role_of(name) == role for table in tables for name in table.names)
+        return role in ("start", "end", "type") and is_unfilled and not role_of(column)
 
     least = ReadOptions(tuple(filter(only_adds, columns)), timezone=options.timezone, crs=options.crs)
     values = [{}, {"normal": options.normal}, {"positive": options.positive}]

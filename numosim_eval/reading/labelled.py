@@ -7,7 +7,7 @@ import numpy as np
 
 from numosim_eval import release
 from numosim_eval.arrays import Array
-from numosim_eval.errors import option
+from numosim_eval.errors import InputError, option
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.reading.labels import read_labels
 from numosim_eval.reading.names import TIME_KEYS, is_summary, sounds_like_score
@@ -104,8 +104,11 @@ def _keyed_order(table: Table, roles: Roles, agent: Array, unit: str | None, sco
     """With repeats merged, if the rows have a key: a time, or an agent whose rows are all one."""
     columns = roles.columns
     if role := next((role for role in TIME_KEYS if role in columns), None):
-        time = read_times(table, columns[role], day_column=columns.get("date") if role != "date" else None)[0].values
-        return order_rows(agent, time, [], table, _columns_but(roles, "agent", role))
+        try:
+            time = read_times(table, columns[role], day_column=columns.get("date") if role != "date" else None)[0]
+        except InputError:  # nothing else needs these times
+            return None
+        return order_rows(agent, time.values, [], table, _columns_but(roles, "agent", role))
     one_row = np.empty(agent.max() + 1, np.int64)
     one_row[agent] = np.arange(len(agent))
     if unit is None and not all(np.array_equal(each, each[one_row][agent], equal_nan=True) for each in scores):

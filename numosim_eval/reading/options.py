@@ -52,7 +52,7 @@ class ReadOptions:
             "lower_is_anomalous": "low scores are anomalous",
             "unit": f"a row is one {self.unit}",
             "unscored": f"unscored units {'rank last' if self.unscored == 'last' else 'are left out'}",
-            "timezone": f"the clock is {self.timezone}",
+            "timezone": f"the time zone given is {self.timezone}",
             "positive": f"{self.positive} marks an anomaly",
             "normal": f"{self.normal} is normal",
             "crs": f"coordinates are in {self.crs}",

@@ -152,6 +152,11 @@ def test_the_labels_own_unrecognised_time_is_named_and_can_be_given():
     assert finest(SCORES, labels, column="start=arrived") == RIGHT["staypoint"]
 
 
+def test_a_score_files_column_option_takes_no_column_from_the_labels():
+    trips = pd.DataFrame(oracle.units(STAYS, "trip")).drop(columns="anomalous").rename(columns={"time": "end_datetime"})
+    assert finest(trips, LABELS, column="departure=end_datetime") == RIGHT["trip"]
+
+
 def test_no_message_advises_an_option_that_was_given():
     late = with_times(SCORES.start_datetime + pd.Timedelta(seconds=1))
     assert "`timezone`" in error_of(late).message
