@@ -46,23 +46,29 @@ def roles_among(names: Iterable[str], chosen: str = "") -> dict[str, str]:
     found = _by_role(names, _NAMES)
     lead = role_of_file(chosen) or ("labels" if "labels" in found else "stays")
     found.pop("stays" if lead == "labels" else "labels", None)  # a layout's labels are on stays of their own
-    if lead == "stays":
-        found = _by_role(names, _LESSER_NAMES) | found
+    lesser = _by_role(names, _LESSER_NAMES) if lead == "stays" else {}
+    found = {"stays": lesser.get("stays", {})} | found
     rivals = found.pop(lead, {})
     own = _by_role([chosen], _NAMES).get(lead) or ({"": rivals[""]} if "" in rivals else rivals)
     if len(own) > 1:
         raise InputError(f"{' and '.join(list(own.values())[:2])} are of different datasets. Name one of the files.")
     shared = next(iter(own), "")
     roles = {lead: own[shared]} if own else {}
+    if lists := lesser.get("labels"):
+        roles["labels"] = lists.get("") or next(iter(lists.values()))
     for role, files in found.items():
-        if shared in files or (len(files) == 1 and len(rivals) <= 1):
-            roles[role] = files.get(shared) or next(iter(files.values()))
+        # With one dataset in the folder, a copy's number says nothing.
+        copies = [name for mark, name in files.items() if re.sub(_COPY, "", mark) == re.sub(_COPY, "", shared)]
+        if shared in files:
+            roles[role] = files[shared]
+        elif len(copies) == 1 and len(rivals) <= 1:
+            roles[role] = copies[0]
     return roles
 
 
 def parts_in(folder: Path, chosen: str = "") -> Parts:
     try:
-        names = [path.name for path in folder.iterdir()]
+        names = [path.name for path in folder.iterdir() if path.exists()]
     except (OSError, ValueError):
         raise InputError(
             f"There is no readable folder at {folder}. Give a dataset's, such as the one with {release.LABELLED}."

@@ -155,6 +155,8 @@ def test_a_folder_of_several_datasets_never_mixes_them():
     assert roles_among(names, "test-5-outliers.tsv")["training"] == "train-5-outliers.tsv"
     assert "training" not in roles_among(names, "test-9-outliers.tsv")
     assert roles_among(names[:2]) == {"stays": "test-a.tsv", "training": "train-a.tsv"}
+    assert roles_among([release.LABELLED, "train-loss.tsv", "labels.json"]) == {"labels": release.LABELLED}
+    assert roles_among([*names[:1], "labels.json"]) == {"stays": "test-a.tsv", "labels": "labels.json"}
 
 
 def test_a_browsers_copies_are_found_in_a_folder(town, tmp_path):
