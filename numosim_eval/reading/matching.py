@@ -85,7 +85,8 @@ def match_by_key(table: Table, roles: Roles, dataset: Dataset, options: ReadOpti
         times = [] if level == "row" else unknown_times(table, roles)
         unknown = f" '{times[0]}' was not recognised as a time." if times else ""
         raise table.error(
-            f"it has no keys that name the dataset's {level}s; found: {listing(table.names)}.{unknown}",
+            f"{option('unit', level)} needs keys that name the dataset's {level}s; "
+            f"found: {listing(table.names)}.{unknown}",
             time_choices(times, level),
         )
     day_column = columns.get("date") if level != "day" else None
