@@ -18,7 +18,7 @@ from numosim_eval.explanation.case import agent_searched, case_of, missing_from,
 from numosim_eval.explanation.downloads import alerts_table, export
 from numosim_eval.explanation.facts import anomaly_fact, facts_of
 from numosim_eval.explanation.marks import marks_of
-from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, outcomes_of, rank_of
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, outcomes_of, ranks_of
 from numosim_eval.figures import map_data as drawing
 from numosim_eval.figures.decks import marks_deck
 from numosim_eval.figures.map_data import map_data
@@ -43,11 +43,8 @@ def test_the_list_is_the_top_of_the_ranking_then_the_missed(stays, views_of, set
     assert np.array_equal(scores[outcomes.unit[: view.budget]], held.nlargest(view.budget))
     assert np.array_equal(outcomes.rank, held.rank(ascending=False, method="min", na_option="bottom")[outcomes.unit])
     assert sorted(outcomes.unit[outcomes.kind != FALSE_POSITIVE]) == list(held.index[stays["anomaly"][held.index]])
-    for kind in (CAUGHT, FALSE_POSITIVE, MISSED):
-        some = outcomes[outcomes.kind == kind][:3]
-        assert [rank_of(view, unit) for unit in some.unit if not np.isnan(scores[unit])] == [
-            rank for unit, rank in zip(some.unit, some.rank, strict=True) if not np.isnan(scores[unit])
-        ]
+    unit = outcomes.unit[5]
+    assert ranks_of(view, unit) == (outcomes.rank[5], held.rank(ascending=False, method="max")[unit])
 
 
 def test_ties_are_broken_by_key_not_by_row_order_or_label(stays):

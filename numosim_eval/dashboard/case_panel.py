@@ -6,7 +6,7 @@ from numosim_eval.dashboard.map_place import MapPlace
 from numosim_eval.explanation.case import Case, missing_from
 from numosim_eval.explanation.facts import facts_of
 from numosim_eval.explanation.listing import Listing
-from numosim_eval.explanation.outcomes import rank_of
+from numosim_eval.explanation.outcomes import ranks_of
 from numosim_eval.figures.markup import html
 from numosim_eval.figures.style import score_text
 from numosim_eval.figures.timeline import timeline_of
@@ -25,7 +25,7 @@ class CasePanel(TypedDict):
 def case_panel(place: MapPlace, listing: Listing, case: Case) -> CasePanel:
     view, unfolded = case.view, place.unfolded(listing)
     peers = sorted(view.peers(place.workspace.shown), key=lambda peer: peer is not view)
-    ranks = {peer.name: f"{rank:,}" if (rank := rank_of(peer, case.unit)) else "none" for peer in peers}
+    ranks = {peer.name: _rank_text(ranks_of(peer, case.unit)) for peer in peers}
     neighbours = (listing.step(case.unit, by, unfolded) is not None for by in (-1, 1))
     review = listing.scope.reviewed.get(case.unit, Review())
     return CasePanel(
@@ -38,3 +38,8 @@ def case_panel(place: MapPlace, listing: Listing, case: Case) -> CasePanel:
         verdicts=str(html("verdicts", VERDICTS, review, len(place.unreviewed_repeats(listing, case.unit)))),
         timeline=str(html("timeline", timeline_of(case, case.weeks))) if case.weeks else "",
     )
+
+
+def _rank_text(ranks: tuple[int, int] | None) -> str:
+    """A range where scores tie, or a detector that scores all alike would seem to put every case first."""
+    return "–".join(f"{rank:,}" for rank in dict.fromkeys(ranks)) if ranks else "none"

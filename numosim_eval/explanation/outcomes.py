@@ -90,21 +90,19 @@ def has_stay_scores(view: View) -> bool:
     return not view.scores.why_not("staypoint")
 
 
-def rank_of(view: View, unit: int) -> int | None:
-    """1 + the units that score higher; None if it has no score or is outside the sample."""
+def ranks_of(view: View, unit: int) -> tuple[int, int] | None:
+    """The first and last rank of the units with its score; None if it has no score or is outside the sample."""
     scores, sample = view.ranking.scores, view.sample
     if np.isnan(scores[unit]) or not sample.holds(np.array([unit]))[0]:
         return None
-    if view.units.anomalous[unit]:
-        anomalies, ranks = _ranked_anomalies(view.ranking, sample)
-        return int(ranks[anomalies == unit][0])
     held = None if sample.is_everything else _mask(view.population, sample)
 
-    def higher(block: slice) -> int:
-        above = scores[block] > scores[unit]
-        return int(np.count_nonzero(above if held is None else above & held[block]))
+    def counted(block: slice) -> list[int]:
+        masks = scores[block] > scores[unit], scores[block] >= scores[unit]
+        return [int(np.count_nonzero(mask if held is None else mask & held[block])) for mask in masks]
 
-    return 1 + sum(in_parallel(higher, blocks(len(scores), 1 << 20)))
+    above, through = np.sum(in_parallel(counted, blocks(len(scores))), axis=0).tolist()
+    return above + 1, through
 
 
 @memo(keep=1)

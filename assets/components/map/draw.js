@@ -49,21 +49,20 @@ window.drawMap = (() => {
       this.note.textContent = data.note;
       if (!same((each) => each.basemap?.bounds)) this.drawBasemap();
       this.drawKey();
+      const isResized = !this.map.getSize().equals([this.element.clientWidth, this.element.clientHeight]);
       this.map.closePopup().invalidateSize({ animate: false });
       const back = before?.case && !data.case && this.overview;
       if (back && back.frame === `${data.frame}` && !back.isFitted) this.map.setView(back.centre, back.zoom, { animate: false });
-      else if (isFitted || !same((each) => each.case?.key ?? each.frame)) this.fit();
+      else if ((isFitted && isResized) || !same((each) => each.case?.key ?? each.frame)) this.fit();
       this.isUpdating = false;
       this.paint();
     }
 
+    // A case leaves room for its labels, and stays clear of the key.
     fit() {
-      const frame = latLngBounds(this.data.case?.frame ?? this.data.frame), margin = this.data.case ? [70, 48] : [18, 18];
-      if (this.element.clientHeight > 2 * margin[1]) {
-        const zoom = Math.min(this.map.getBoundsZoom(frame, false, L.point(margin).multiplyBy(2)), CLOSEST_FIT);
-        const centre = this.map.unproject(this.map.project(frame.getSouthWest()).add(this.map.project(frame.getNorthEast())).divideBy(2));
-        if (zoom !== this.map.getZoom() || !centre.equals(this.map.getCenter(), 1e-3 / 2 ** (zoom - 10))) this.map.setView(centre, zoom, { animate: false });
-      }
+      const { case: shown, frame } = this.data, top = this.key.offsetTop + this.key.offsetHeight + 20;
+      const margins = shown ? { paddingTopLeft: [70, Math.max(top, 50)], paddingBottomRight: [70, 40] } : { padding: [22, 22] };
+      if (this.element.clientHeight > top + 80) this.map.fitBounds(latLngBounds(shown?.frame ?? frame), { ...margins, maxZoom: CLOSEST_FIT, animate: false });
       this.isFitted = true;
     }
 
