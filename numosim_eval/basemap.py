@@ -15,7 +15,7 @@ SITE = _PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent  #
 ASSETS = SITE / "assets"
 CREDIT = "Map: Natural Earth, US Census Bureau, GeoNames (CC BY 4.0)."
 STEPS = 10_000  # in a degree: lines are kept to about 10 m
-MOST_POINTS = 40_000  # in one layer of a basemap
+MOST_POINTS = 20_000  # in one layer of a basemap
 MOST_TOWNS = 400
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
@@ -110,7 +110,7 @@ def lines_in(layer: str, bounds: Bounds) -> list[Array]:
     shapes = np.array([shape(points[starts[i] :][: lengths[i]]) for i in np.flatnonzero(near.all(axis=1))], object)
     shapes = shapely.get_parts(shapely.intersection(shapely.make_valid(shapes), shapely.box(*bounds)))
     shapes = shapely.get_rings(shapely.get_parts(shapes)) if layer == "land" else shapes
-    tolerance = 0.0002
+    tolerance = max(0.0002, (bounds[2] - bounds[0]) / 8000)
     while shapely.get_num_coordinates(shapes).sum() > MOST_POINTS:  # a country or more: coarser, with no small pieces
         tolerance *= 2
         shapes = shapely.simplify(shapes[shapely.length(shapes) > 10 * tolerance], tolerance)

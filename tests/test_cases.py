@@ -75,6 +75,16 @@ def test_with_coarse_scores_an_anomaly_opens_at_an_anomalous_staypoint(stays, ci
     assert stays["anomaly"][anchors(view, view.units.anomalies())].all()
 
 
+def test_of_tied_staypoints_a_day_takes_one_that_begins_on_it(stays, views_of):
+    [view] = views_of("day", a=1.0)
+    begun = stays[~stays["anomaly"]].groupby(["agent_id", stays["start_datetime"].dt.date]).size()
+    table = alerts_table(view).query("outcome == 'false positive'")
+    began = stays["start_datetime"].dt.date[anchors(view, outcomes_of(view).unit[table.index])]
+    assert [day == own for day, own in zip(table["date"], began, strict=True)] == [
+        key in begun for key in zip(table["agent_id"], table["date"], strict=True)
+    ]
+
+
 def test_under_a_test_set_an_anchor_is_in_it(stays, city):
     project = Project(data=city)
     frame = stays[["agent_id", "start_datetime", "score"]]

@@ -24,6 +24,9 @@ def anchors(view: View, units: Array) -> Array:
     )
     merit = np.where(standing == np.maximum.reduceat(standing, starts)[owner], merit, np.nan)
     best = np.flatnonzero(merit == np.fmax.reduceat(merit, starts)[owner])
+    if isinstance(level := view.units, Days):  # of equals, one that begins on the day itself
+        begins = view.dataset.clock.wall(view.dataset.start[rows[best]]) // DAY
+        best = best[np.lexsort((begins < level.day[units][owner[best]], owner[best]))]
     return rows[best[run_starts(owner[best])]]
 
 

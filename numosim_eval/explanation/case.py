@@ -105,20 +105,19 @@ class Case:
         if self.view.level == "trip" and self.origin is not None:
             arrival = self.view.dataset.clock.wall(self.weeks.test.start[self.origin + 1])
             arrived = time_text(arrival) if arrival // DAY == self.day else moment_text(arrival, year=False)
-            return " · ".join(filter(None, [self.where, f"left {self.when}, arrived {arrived}"]))
+            times = f"{self.when}, arrived {arrived}"
+            return f"{self.where} · left {times}" if self.where else f"Left {times}"
         return " · ".join(filter(None, [self.where, self.when]))
 
     @property
     def anchor_description(self) -> str:
         """The staypoint that the facts are about, if that is not the unit itself."""
-        if self.weeks is None or self.view.level == "staypoint":
+        if self.weeks is None or (self.view.level in ("point", "staypoint") and self.origin is None):
             return ""
         dataset, weeks = self.view.dataset, self.weeks
         which = what_an_anchor_is(self.view, anomalous=bool(weeks.anomalous[weeks.chosen]))
         if self.origin is not None:
             which = "origin" if self.origin == weeks.chosen else "destination"
-        elif self.view.level == "point":
-            which = "staypoint"
         places = dataset.context.places()
         words = place_names(places, weeks.test.place[[weeks.chosen]]) if places else []
         if self.view.level == "agent" or not words:

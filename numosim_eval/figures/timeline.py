@@ -14,7 +14,6 @@ from numosim_eval.explanation.factors import activity_name
 from numosim_eval.explanation.words import date_text, duration_text, moment_text, place_names
 from numosim_eval.figures.style import BLUE, GREEN, GREY, ORANGE, score_text
 from numosim_eval.model.clock import DAY
-from numosim_eval.release import ACTIVITIES
 
 MOST_DAYS = 120  # of a longer record, those around the case
 OTHER = "Other or unknown"
@@ -23,9 +22,9 @@ ACTIVITY_COLOURS = {
     "Work or school": (BLUE, ["Work", "School"]),
     "Errands": (GREEN, ["BuyGoods", "Services", "Errands", "HealthCare", "DropOff", "ChildCare"]),
     "Leisure": (ORANGE, ["EatOut", "Recreation", "Exercise", "Visit", "Religious"]),
-    OTHER: (GREY, []),
+    OTHER: (f"{GREY}80", []),
 }
-_FAMILY = {name: family for family, (_, names) in ACTIVITY_COLOURS.items() for name in names if name in ACTIVITIES}
+_FAMILY = {name: family for family, (_, names) in ACTIVITY_COLOURS.items() for name in names}
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ window.mapPaint = (() => {
   // `points` are the marks' positions in pixels; `names` are boxes to keep clear when the map is crowded.
   function crowdsOf(points, marks, names) {
     let crowds = gather(points, NEAR, []);
-    const isCrowded = points.length > 300 && points.length > 1.6 * crowds.length;
+    const spots = new Set(points.map(({ x, y }) => `${x} ${y}`)).size; // marks on one spot never come apart
+    const isCrowded = spots > 250 && spots > 1.6 * crowds.length;
     if (isCrowded) crowds = gather(points, FAR, names);
     for (const crowd of crowds) {
       crowd.counts = [0, 0, 0];
