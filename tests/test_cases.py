@@ -18,7 +18,7 @@ from numosim_eval.explanation.case import agent_searched, case_of, missing_from,
 from numosim_eval.explanation.downloads import alerts_table, export
 from numosim_eval.explanation.facts import anomaly_fact, facts_of
 from numosim_eval.explanation.marks import marks_of
-from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, outcomes_of, rank_of
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, outcomes_of, ranks_of
 from numosim_eval.figures import map_data as drawing
 from numosim_eval.figures.decks import marks_deck
 from numosim_eval.figures.map_data import map_data
@@ -43,11 +43,8 @@ def test_the_list_is_the_top_of_the_ranking_then_the_missed(stays, views_of, set
     assert np.array_equal(scores[outcomes.unit[: view.budget]], held.nlargest(view.budget))
     assert np.array_equal(outcomes.rank, held.rank(ascending=False, method="min", na_option="bottom")[outcomes.unit])
     assert sorted(outcomes.unit[outcomes.kind != FALSE_POSITIVE]) == list(held.index[stays["anomaly"][held.index]])
-    for kind in (CAUGHT, FALSE_POSITIVE, MISSED):
-        some = outcomes[outcomes.kind == kind][:3]
-        assert [rank_of(view, unit) for unit in some.unit if not np.isnan(scores[unit])] == [
-            rank for unit, rank in zip(some.unit, some.rank, strict=True) if not np.isnan(scores[unit])
-        ]
+    unit = outcomes.unit[5]
+    assert ranks_of(view, unit) == (outcomes.rank[5], held.rank(ascending=False, method="max")[unit])
 
 
 def test_ties_are_broken_by_key_not_by_row_order_or_label(stays):
@@ -76,6 +73,16 @@ def test_with_coarse_scores_an_anomaly_opens_at_an_anomalous_staypoint(stays, ci
     keys = [stays["agent_id"], stays["start_datetime"].dt.date.rename("date")][: 2 if level == "day" else 1]
     view = view_of(stays.groupby(keys)["score"].mean().reset_index(), city, "last", level=level)
     assert stays["anomaly"][anchors(view, view.units.anomalies())].all()
+
+
+def test_of_tied_staypoints_a_day_takes_one_that_begins_on_it(stays, views_of):
+    [view] = views_of("day", a=1.0)
+    begun = stays[~stays["anomaly"]].groupby(["agent_id", stays["start_datetime"].dt.date]).size()
+    table = alerts_table(view).query("outcome == 'false positive'")
+    began = stays["start_datetime"].dt.date[anchors(view, outcomes_of(view).unit[table.index])]
+    assert [day == own for day, own in zip(table["date"], began, strict=True)] == [
+        key in begun for key in zip(table["agent_id"], table["date"], strict=True)
+    ]
 
 
 def test_under_a_test_set_an_anchor_is_in_it(stays, city):
