@@ -4,11 +4,13 @@ import os
 import platform
 import sys
 
-from benchmarks import browser, command_line, coverage, in_memory, steadiness
+from benchmarks import browser, command_line, coverage, in_memory, projects, steadiness
+from benchmarks.inputs import scratch
 
 SUITES = {
     "in-memory": ("In memory", in_memory.rows),
     "command-line": ("Command line and Python", command_line.rows),
+    "projects": ("Projects", projects.rows),
     "browser": ("In the browser", browser.rows),
     "steadiness": ("Steadiness", steadiness.rows),
     "coverage": ("Coverage of the intervals", coverage.rows),
@@ -18,8 +20,10 @@ names = sys.argv[1:] or list(SUITES)
 if unknown := set(names) - set(SUITES):
     sys.exit(f"No suite is named {min(unknown)}. The suites: {', '.join(SUITES)}.")
 print(f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}")
-for name in names:
-    title, rows = SUITES[name]
-    print(f"\n## {title}\n\n| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
-    for row in rows():
-        print(f"| {row.work} | {row.measured} | {row.target} | {row.verdict} |", flush=True)
+with scratch() as home:
+    os.environ["NUMOSIM_EVAL_HOME"] = str(home)
+    for name in names:
+        title, rows = SUITES[name]
+        print(f"\n## {title}\n\n| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
+        for row in rows():
+            print(f"| {row.work} | {row.measured} | {row.target} | {row.verdict} |", flush=True)

@@ -1,48 +1,48 @@
 """The dashboard in headless Chromium, which shares the machine's cores and draws WebGL in software."""
 
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.inputs import FULL, SMALL, inputs
+from benchmarks.inputs import FULL, SMALL, inputs, scratch
 from benchmarks.measure import Row, seconds, under
 from tests.driver import Visitor, chromium, serve
 
-# Seconds from an action until its answer has arrived and two frames have been painted.
+# Seconds from an action until the page's answer has arrived and two frames have been painted.
 RESPONSE = """async ([selector, position]) => {
     const frame = () => new Promise(requestAnimationFrame);
-    const app = document.querySelector('[data-test-script-state]');
-    const finished = new Promise(done => new MutationObserver((_, observer) => {
-        if (app.dataset.testScriptState === 'notRunning') { observer.disconnect(); done(); }
-    }).observe(app, {attributeFilter: ['data-test-script-state']}));
-    const target = document.querySelector(selector), start = performance.now();
+    const isRunning = () => document.querySelector('[data-test-script-state]').dataset.testScriptState !== 'notRunning';
+    const place = location.href, target = document.querySelector(selector), start = performance.now();
     if (position === null) target.click();
     else { target.value = position; target.dispatchEvent(new Event('input')); }
-    await Promise.race([finished, new Promise((_, fail) => setTimeout(fail, 60000, `no answer to ${selector}`))]);
+    while ((location.href === place || isRunning()) && performance.now() - start < 60000) await frame();
     await frame(); await frame();
     return (performance.now() - start) / 1000;
 }"""
-# Moves a slider on every frame for eight seconds, and counts the frames in which the PR chart has changed.
+# Holds a slider and moves it on every frame for eight seconds, and counts the frames in which the PR chart has changed.
 DRAG = """async (selector) => {
     const input = document.querySelector(selector), chart = document.querySelector('.js-plotly-plot .scatterlayer');
     const start = performance.now(), last = Number(input.max);
     let repaints = 0, step = 0, drawn = chart.innerHTML;
+    input.dispatchEvent(new Event('pointerdown'));
     while (performance.now() - start < 8000) {
         input.value = Math.abs(step++ % (2 * last) - last);
         input.dispatchEvent(new Event('input'));
         await new Promise(requestAnimationFrame);
         repaints += drawn !== (drawn = chart.innerHTML);
     }
+    input.dispatchEvent(new Event('pointerup'));
     return repaints / 8;
 }"""
 
 
 def quiet(visitor: Visitor) -> Visitor:
-    """Until the intervals are in, so that their rerun is not taken for an answer."""
-    visitor.settle().page.wait_for_function(
+    """Until the frames and intervals are in, so that their work is not counted in the next answer."""
+    if visitor.settle().page.locator(".ne-live").count():
+        frames_arrive(visitor)
+    visitor.page.wait_for_function(
         "!/(^|: |luck)…/m.test(document.querySelector('.stMain').innerText)", timeout=300_000, polling=500
     )
     return visitor.settle()
@@ -74,46 +74,76 @@ def rows() -> Iterator[Row]:
         full, small = (dict(_pages(browser, inputs(agents), 3)) for agents in (FULL, SMALL))
         for work, (value, limit) in full.items():
             if work.startswith("Dragging"):
-                yield Row(
-                    work, f"{value:.1f} a second; {small[work][0]:.1f} at 2,000 agents", "10 a second", value >= 10
-                )
+                measured = f"{value:.0f} a second; {small[work][0]:.0f} at 2,000 agents"
+                yield Row(work, measured, "30 a second", value >= 30)
             else:
                 row = under(work, value, limit)
                 yield Row(work, f"{row.measured}; {seconds(small[work][0])} at 2,000 agents", row.target, row.met)
-        for work, (value, _) in _pages(browser, inputs(FULL), 10, evaluate_only=True):
+        for work, (value, _) in _pages(browser, inputs(FULL), 10):
             if work.startswith("Dragging"):
-                yield Row(f"{work}, ten detectors", f"{value:.1f} a second", "10 a second", value >= 10)
+                yield Row(f"{work}, ten detectors", f"{value:.0f} a second", "20 a second", value >= 20)
+            elif work.startswith("Report"):
+                yield under(f"{work}, ten detectors", value, 15)
+            elif work.startswith("… until"):
+                yield under("The frames of ten detectors have arrived", value, None)
 
 
 def _start(browser: Any) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as cache:
+    with scratch() as folder:
         for work, limit in (("Start to first numbers on the demo, the first time", 15), ("… after", 5)):
             start = time.perf_counter()
-            with serve(env={"NUMOSIM_EVAL_CACHE": cache}) as server:
-                visitor = Visitor(browser, server.url)
-                visitor.page.locator(".ne-value").first.wait_for()
+            with serve(env={"NUMOSIM_EVAL_CACHE": str(folder / "cache"), "NUMOSIM_EVAL_HOME": str(folder)}) as server:
+                visitor = first_numbers(browser, server.url)
                 yield under(work, time.perf_counter() - start, limit)
                 visitor.context.close()
 
 
-def _pages(
-    browser: Any, folder: Path, detectors: int, *, evaluate_only: bool = False
-) -> Iterator[tuple[str, tuple[float, float | None]]]:
+def first_numbers(browser: Any, url: str) -> Visitor:
+    visitor = Visitor(browser, url)
+    visitor.page.locator(".ne-value:not(:empty)").first.wait_for(timeout=600_000)
+    return visitor
+
+
+def frames_arrive(visitor: Visitor) -> float:
+    start = time.perf_counter()
+    visitor.page.locator(".ne-live[data-ready]").wait_for(timeout=300_000)
+    return time.perf_counter() - start
+
+
+def _pages(browser: Any, folder: Path, detectors: int) -> Iterator[tuple[str, tuple[float, float | None]]]:
     median, start = statistics.median, time.perf_counter()
-    with serve(*(folder / f"run{run}.parquet" for run in range(detectors)), "--data", folder) as server:
-        visitor = Visitor(browser, server.url)
-        visitor.page.locator(".ne-value").first.wait_for(timeout=300_000)
-        yield "Start to first numbers, with a dataset and three files", (time.perf_counter() - start, None)
-        quiet(visitor)
-        yield "Changing granularity, the first time (slowest level)", (max(slide(visitor, "level", 1, 2, 3)), 1)
-        yield "… after", (median(slide(visitor, "level", 2, 1, 3, 1, 0)), 0.2)
+    files = [folder / f"run{run}.parquet" for run in range(detectors)]
+    with scratch() as home, serve(*files, "--data", folder, env={"NUMOSIM_EVAL_HOME": str(home)}) as server:
+        visitor = first_numbers(browser, server.url)
+        yield (
+            "Start to first numbers, making a project of a dataset and three files",
+            (time.perf_counter() - start, None),
+        )
+        yield "… until its frames have arrived, the first time", (frames_arrive(visitor), None)
         for setting, name in (("prevalence", "prevalence"), ("top", "the budget")):
-            home = position(visitor, setting)
+            at_first = position(quiet(visitor), setting)
             yield f"Dragging {name}", (visitor.page.evaluate(DRAG, f".ne-{setting} input"), None)
-            slide(quiet(visitor), setting, home)
-        if not evaluate_only:
+            visitor.slider(setting).fill(str(at_first))
+        if detectors == 3:
+            quiet(visitor)
+            yield "Changing granularity, the first time (slowest level)", (max(slide(visitor, "level", 1, 2, 3)), 1)
+            yield "… after", (median(slide(visitor, "level", 2, 1, 3)), 0.2)
+            yield "A new pooling", (_new_pooling(visitor), 1)
+            slide(visitor, "level", 0)
             yield from _other_pages(visitor)
+        quiet(visitor.go("Compare"))
+        start = time.perf_counter()
+        visitor.download("Report")
+        yield "Report from the dashboard, staypoint level", (time.perf_counter() - start, 6)
         visitor.context.close()
+
+
+def _new_pooling(visitor: Visitor) -> float:
+    visitor.click("More").page.locator(".st-key-pool input").fill("Mean of the three")
+    visitor.page.get_by_role("option", name="Mean of the three").wait_for()
+    took = respond(visitor, "[role=option]")
+    visitor.choose("pool", "Highest score (max)").page.keyboard.press("Escape")
+    return took
 
 
 def _other_pages(visitor: Visitor) -> Iterator[tuple[str, tuple[float, float | None]]]:
@@ -140,9 +170,5 @@ def _other_pages(visitor: Visitor) -> Iterator[tuple[str, tuple[float, float | N
     yield "Errors: the slowest slider", (slowest_slider(), 0.5)
     quiet(visitor.go("Compare"))
     yield "Compare: the slowest slider", (slowest_slider(), 0.5)
-    visitor.go("Map")
-    yield "Map: the slowest slider (5,000 marks at full size)", (slowest_slider(), 0.5)
-    yield "Opening the first case", (respond(visitor, "tr[data-action]:nth-child(6)"), None)
-    yield "Opening a case", (median(respond(visitor, f"tr[data-action]:nth-child({row})") for row in range(1, 6)), 0.5)
     quiet(visitor.go("Summary"))
     yield "Summary: the slider", (median(slide(visitor, "top", 10, 15, 20, 24, 12)), 0.5)

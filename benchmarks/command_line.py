@@ -63,7 +63,7 @@ def rows() -> Iterator[Row]:
     yield under("51M GPS points, five levels", score(full / "points.parquet", "--unit", "point", repeats=1).seconds, 60)
     for level in ("staypoint", "agent"):
         plain, resampled = (score(full / "run0.parquet", "--level", level, *ci) for ci in ((), ("--ci",)))
-        yield under(f"What `--ci` adds, {level} level", resampled.seconds - plain.seconds, 5)
+        yield under(f"What `--ci` adds, {level} level", resampled.seconds - plain.seconds, 0.5)
     for label, folder in (("", full), (" at 2,000 agents", small)):
         script = f"import numosim_eval; numosim_eval.evaluate({str(folder / 'run0.parquet')!r}, {str(folder)!r})"
         yield under(f"`evaluate` in a new Python{label}", process(sys.executable, "-c", script).seconds, None)
@@ -87,7 +87,7 @@ def _writers(small: Path, full: Path) -> Iterator[Row]:
         report, files = scratch / "report.html", [f"{{}}/run{run}.parquet" for run in range(3)]
         for level in ("agent", "staypoint"):
             yield both_sizes(
-                f"`report`, three detectors, {level} level", 30, "report", *files, "--level", level, "-o", str(report)
+                f"`report` from three files, {level} level", 6, "report", *files, "--level", level, "-o", str(report)
             )
         megabytes = report.stat().st_size / 1e6
         yield Row("The size of that report", f"{megabytes:.1f} MB", "under 10 MB", megabytes < 10)

@@ -3,6 +3,9 @@
 import os
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 DATA = Path(os.environ.get("NUMOSIM_EVAL_BENCHMARK_DATA") or Path(__file__).parent / "data")
@@ -15,6 +18,14 @@ def inputs(agents: int) -> Path:
     if not (folder / "done").exists():
         subprocess.run([sys.executable, "-m", "benchmarks.inputs", str(agents)], check=True)
     return folder
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """On the inputs' disk. Projects go here, never among the user's own."""
+    DATA.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=DATA) as name:
+        yield Path(name)
 
 
 def _write(agents: int) -> None:

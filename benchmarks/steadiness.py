@@ -7,7 +7,7 @@ from typing import Any
 import psutil
 
 from benchmarks.browser import quiet
-from benchmarks.inputs import FULL, TENTH, inputs
+from benchmarks.inputs import FULL, TENTH, inputs, scratch
 from benchmarks.measure import Row
 from tests.driver import Visitor, chromium, serve
 
@@ -28,7 +28,7 @@ def rows() -> Iterator[Row]:
 
 def _five_visitors(browser: Any) -> Iterator[Row]:
     full = inputs(FULL)
-    with serve() as server:
+    with serve("--allow-folder", full) as server:
         first = quiet(Visitor(browser, server.url))
         idle = gigabytes(server)
         visitors, memory = [first, *(Visitor(browser, server.url) for _ in range(4))], []
@@ -41,7 +41,7 @@ def _five_visitors(browser: Any) -> Iterator[Row]:
             f"{memory[0] - idle:.1f} GB for the first, {further:.2f} GB for each other; {len(numbers)} different APs"
         )
         yield Row(
-            "Five tabs open one full-size dataset and a score file each",
+            "Five visitors to a shared server open one full-size dataset and a score file each",
             measured,
             "one copy",
             further < 0.5 and len(numbers) == 5,
@@ -59,12 +59,13 @@ def _five_visitors(browser: Any) -> Iterator[Row]:
 
 def _fifty_rounds(browser: Any) -> Row:
     folder, memory = inputs(TENTH), {}
-    with serve("--data", folder) as server:
+    with scratch() as home, serve("--data", folder, env={"NUMOSIM_EVAL_HOME": str(home)}) as server:
         visitor = Visitor(browser, server.url).settle()
         for turn in range(1, 51):
             visitor.drop(folder / f"run{turn % 10}.parquet").drag("prevalence", 0.4 + turn % 5 / 10)
-            visitor.click("Rename, hide, remove").page.get_by_role("button", name="Remove", exact=True).click()
-            visitor.page.locator(".ne-empty").wait_for()
+            visitor.click("Detectors").page.get_by_role("button", name="Remove", exact=True).click()
+            visitor.page.keyboard.press("Escape")
+            visitor.page.locator(".ne-live").wait_for(state="detached")
             if turn in (10, 50):
                 memory[turn] = gigabytes(server)
         visitor.context.close()

@@ -58,7 +58,8 @@ def evaluate(
     options = ReadOptions.among(locals())
     tops = list(top) if isinstance(top, Sequence) else [] if top is None else [top]
     settings = Settings(level or "agent", pool, prevalence, subset_seed, tops[-1] if tops else None, threshold)
-    run = load(Project(), given_scores(scores), given_parts(data, labels, train, places), options)
+    dataset, is_assembled = given_parts(data, labels, train, places), train is not None or places is not None
+    run = load(Project(), given_scores(scores), dataset, options, check=is_assembled)
     results = [result_of(view, ci=ci, tops=tops) for view in run.views(settings, level, test_set)]
     if run.errors:
         run.errors[0].results = results
@@ -134,10 +135,11 @@ def load(
     group: str = "",
     *,
     accept: bool = False,
+    check: bool = False,
 ) -> Run:
+    """Where nothing is saved, a dataset's parts are read only when needed, unless they are to be `check`ed."""
     name, parts = dataset
-    # Where nothing is saved, a part is read only if it is needed.
-    errors = project.add_parts(name, parts, options, progress, check=project.folder is not None) if parts else []
+    errors = project.add_parts(name, parts, options, progress, check=check or bool(project.folder)) if parts else []
     added = project.add_files(files, options, group, progress, accept=accept)
     subsets = [detector for detector in added.detectors if detector.scores.drops_unscored]
     return Run(project, added.detectors, [*errors, *added.errors], subsets)

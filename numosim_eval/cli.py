@@ -43,7 +43,7 @@ Column = Annotated[list[str] | None, Option(metavar="[ROLE=]NAME", help="A score
 Lower = Annotated[bool, Option("--lower-is-anomalous", help="Low scores are the odd ones.")]
 Unit = Annotated[str | None, Option(help="What one row scores, where its keys do not say.")]
 Unscored = Annotated[str | None, Option(help="For units with no score: last or drop.")]
-Timezone = Annotated[str | None, Option(help="The clock of times with no zone: local, UTC or a zone's name.")]
+Timezone = Annotated[str | None, Option(help="The clock of times with no zone, or of the days of labels in UTC.")]
 Positive = Annotated[str | None, Option(help="The label value that marks an anomaly.")]
 Normal = Annotated[str | None, Option(help="Of three or more label words, the one that is normal.")]
 Crs = Annotated[str | None, Option(help="The system of projected coordinates, such as EPSG:26916.")]
@@ -226,7 +226,8 @@ def _views(given: dict[str, Any], progress: Progress) -> tuple[api.Run, list[Vie
         raise InputError(f"{as_flag(min(options.given()), None)} is for reading files; a project's are read already.")
     project = Project.open(folder) if folder and not scores else Project(folder)
     dataset = given_parts(given["data"], given["labels"], given["train"], given["places"])
-    run = api.load(project, given_scores(scores) if scores else [], dataset, options, progress)
+    is_assembled = bool(given["train"] or given["places"])  # its parts may not belong together
+    run = api.load(project, given_scores(scores) if scores else [], dataset, options, progress, check=is_assembled)
     if folder and (names or not scores):
         run.include(names, progress)
         for entry in project.contents.waiting:

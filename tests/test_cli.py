@@ -7,7 +7,7 @@ import time
 import pytest
 from driver import COMMAND
 
-from numosim_eval import evaluate, release
+from numosim_eval import Project, evaluate, release
 
 
 def run(*words, cwd=None):
@@ -78,3 +78,59 @@ def test_a_report_says_why_a_number_is_missing(tmp_path, rows, words):
     assert "One detector only" in report
     assert "<title>&lt;b&gt; ·" in report
     assert str(tmp_path) not in report
+
+
+def test_a_saved_project_gives_the_numbers_of_its_files_and_ends_with_a_leaderboard(city, score_file, tmp_path):
+    def results(*words):
+        return [
+            {**each, "detector": "", "group": ""}
+            for each in json.loads(run("score", *words, "--json").stdout)["results"]
+        ]
+
+    project = tmp_path / "p"
+    assert run("add", score_file, "--project", project, "--data", city, "--name", "a", "--group", "g").returncode == 0
+    assert run("add", score_file, "--project", project, "--name", "b", "--lower-is-anomalous").returncode == 0
+    assert results("--project", project, "--detector", "a") == results(score_file, "--data", city)
+    assert (
+        "g is better than b" in run("score", "--project", project, "--ci").stdout.split("Leaderboard, agent level")[1]
+    )
+    assert run("report", "--project", project, "--detector", "b", "-o", tmp_path / "r.html").returncode == 0
+    assert "score --project p --detector b" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["score"], "Give score files"),
+        (["score", "--project", "nowhere"], "no project at"),
+        (["score", "--project", "p", "--detector", "typo"], "no detector 'typo'. It has: ours"),
+        (["score", "--project", "p", "--lower-is-anomalous"], "--lower-is-anomalous is for reading files"),
+        (["app", "--project", "nowhere"], "no project at"),
+        (["add", "--project", "p"], "Give score files"),
+    ],
+)
+def test_a_mistake_about_a_project_is_a_plain_message(words, message, city, score_file, tmp_path):
+    Project(tmp_path / "p", city / release.LABELLED).add(score_file)
+    done = run(*words, cwd=tmp_path)
+    assert (done.returncode, message in done.stderr) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["p"]
+
+
+def test_without_a_project_nothing_is_saved(city, score_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMOSIM_EVAL_HOME", str(tmp_path / "home"))
+    assert run("score", score_file, "--data", city, cwd=tmp_path).returncode == 0
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_reading_flags_never_touch_a_baseline(city, score_file, tmp_path):
+    run("baseline", "visit-rate", "--data", city, "-o", baseline := tmp_path / "visit-rate.parquet")
+    beside = evaluate([score_file, baseline], city, level="agent", lower_is_anomalous=True)[1]
+    assert beside.ap == evaluate(baseline, city, level="agent")[0].ap
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "cp932"])
+def test_output_survives_a_windows_code_page(code_page, city, score_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", code_page)
+    files = [shutil.copy(score_file, tmp_path / "β-VAE é 漢.csv"), score_file]
+    for words in (["score", *files, "--data", city, "--ci", "--level", "agent"], ["score", "--help"]):
+        assert subprocess.run([COMMAND, *words], capture_output=True).returncode == 0

@@ -17,7 +17,7 @@ from numosim_eval.project.intake import Progress
 from numosim_eval.project.parts import PartError
 from numosim_eval.project.project import Project
 from numosim_eval.project.store import Upload
-from numosim_eval.reading.layouts import given_parts, parts_in, role_of_file
+from numosim_eval.reading.layouts import parts_in, role_of_file, roles_among
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import assign_roles
 from numosim_eval.reading.scores import detector_name
@@ -33,13 +33,16 @@ class Drops:
     project: Project | None  # the one that is open
 
     def take(self, files: Sequence[Arrival], progress: Progress) -> Outcome:
-        parts: dict[str, Arrival] = {}
-        scores, notices = [], []
-        for file in files:
-            if (role := role_of_file(file.name)) is None:
-                scores.append(Given(detector_name(file.name), file))
-            elif parts.setdefault(role, file) is not file:
-                notices.append(Notice(f"{file.name} was left out: {parts[role].name} came with it, as the same part."))
+        by_name = {file.name: file for file in files}
+        parts = {role: by_name[name] for role, name in roles_among(by_name).items()}
+        repeats_the_labels = {"labels.json"} if "labels" in parts else set()  # as in an Urban Anomalies folder
+        others = [file for file in files if file not in parts.values() and file.name not in repeats_the_labels]
+        scores = [Given(detector_name(file.name), file) for file in others if not role_of_file(file.name)]
+        notices = [
+            Notice(f"{file.name} was left out: it does not belong with the files that came with it. Drop it alone.")
+            for file in others
+            if role_of_file(file.name)
+        ]
         outcome = self.take_dataset(DROPPED, parts, ReadOptions(), progress) if parts else Outcome()
         outcome.notices += notices
         if not scores:
@@ -67,14 +70,14 @@ class Drops:
         path = launch.permit(typed, address)
         if is_project(path) and isinstance(self.projects, SavedProjects):
             return Outcome(self.projects.at(path))
-        is_dataset = bool(parts_in(path)) if path.is_dir() else role_of_file(path.name) == "labels"
-        name, parts = given_parts(path) if is_dataset else ("", {"": Source.of(path)})
-        for source in parts.values() if launch.folder else ():
+        folder = path.parent if role_of_file(path.name) in ("labels", "stays") else path
+        parts = parts_in(folder, path.name) if folder.is_dir() else {}
+        for source in (parts.values() or [Source.of(path)]) if launch.folder else ():
             for each in (source.path, *source.path.rglob("*")):
                 launch.inside(each)
-        return (
-            self.take_dataset(name, parts, ReadOptions(), progress) if is_dataset else self.take([parts[""]], progress)
-        )
+        if parts:
+            return self.take_dataset(folder.resolve().name, parts, ReadOptions(), progress)
+        return self.take([Source.of(path)], progress)
 
     def take_dataset(
         self,
@@ -111,7 +114,9 @@ class Drops:
         elif not outcome.opened and "labels" in parts and project.contents.detectors:
             outcome.focus = project.contents.detectors[-1].id
         if "labels" not in project.contents.parts and not outcome.notices:
-            outcome.notices.append(Notice("Kept for when the labelled file comes. Drop that too.", is_problem=False))
+            outcome.notices.append(
+                Notice("Kept until the labels come: drop the labelled file, or a list of agents.", is_problem=False)
+            )
         return outcome
 
     def _bring_along(self, target: Project, progress: Progress) -> int:
@@ -155,10 +160,11 @@ class Drops:
 
 
 def _has_other_labels(project: Project, parts: Mapping[str, Arrival]) -> bool:
-    own = project.contents.parts.get("labels")
-    if own is None or "labels" not in parts:
-        return False
-    return project.store.source(own).identity() != parts["labels"].identity()
+    own, source = project.contents.parts, project.store.source
+    if "stays" in parts and "labels" in own and "stays" not in own and project.dataset and project.dataset.has_stays:
+        return True
+    shared = [role for role in ("labels", "stays") if role in own and role in parts]
+    return any(source(own[role]).identity() != parts[role].identity() for role in shared)
 
 
 def _labels_itself(project: Project, entry: Entry) -> bool:

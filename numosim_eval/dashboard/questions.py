@@ -14,12 +14,20 @@ from numosim_eval.project.contents import Entry, File
 from numosim_eval.project.given import Given
 from numosim_eval.project.intake import Progress
 from numosim_eval.project.project import Project
-from numosim_eval.reading.datasets import AgentList, open_dataset
-from numosim_eval.reading.names import sounds_like_score
+from numosim_eval.reading.checks import roles_that_fit
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import NoScoresError
 from numosim_eval.reading.scores import NoLabelsError
 from numosim_eval.reading.source import Source
+
+USES = {
+    "labels": "the labels",
+    "stays": "the test stays",
+    "training": "the training stays",
+    "uninjected": "the stays without anomalies",
+    "places": "the places",
+    "people": "facts about the agents",
+}
 
 
 def correcting(project: Project, entry: Entry, options: ReadOptions, *, accept: bool = False) -> Work:
@@ -56,9 +64,9 @@ def question_about(
 
     contents, notice = project.contents, Notice.of(problem, again)
     text, answers = notice.text, list(notice.answers)
-    if not entry.column and _could_be_labels(project, entry.file):
-        uses = [button("Use this file as the labels", partial(drops.use_as_part, "labels", entry))]
-        if dataset:
+    if not entry.column and (roles := _roles_of(project, entry.file)):
+        uses = [button(f"Use this file as {USES[role]}", partial(drops.use_as_part, role, entry)) for role in roles]
+        if dataset and "labels" in roles:
             with suppress(InputError):
                 agents_kept(dataset, project.loader, entry.file)
                 uses.append(button("Use its agents as the test set", partial(_as_test_set, project, entry, dataset)))
@@ -78,16 +86,10 @@ def question_about(
 
 
 @memo(keep=64)
-def _could_be_labels(project: Project, file: File) -> bool:
-    """Whatever the command line would read as labels, unless that would take a file of scores for a list of agents."""
-    try:
-        names = project.loader.table(file).names
-        labels = open_dataset(file.name, {"labels": project.store.source(file)}, ReadOptions())
-    except InputError as error:
-        return bool(error.choices)
-    if not isinstance(labels, AgentList):
-        return True
-    return labels.ids.dtype.kind == "i" if names == ["score"] else not any(map(sounds_like_score, names))
+def _roles_of(project: Project, file: File) -> list[str]:
+    with suppress(InputError):
+        return roles_that_fit(project.store.source(file))
+    return []
 
 
 def _as_test_set(project: Project, entry: Entry, dataset: Dataset, progress: Progress) -> Outcome:

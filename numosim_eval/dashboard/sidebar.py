@@ -40,13 +40,13 @@ def draw_sidebar(workspace: Workspace) -> None:
         show("dataset_card", "" if dataset.name == contents.name else dataset.name, _about(dataset, contents.is_demo))
     can_run = workspace.dataset and workspace.dataset.has_stays and "training" in contents.parts
     if can_run and not any(entry.is_baseline for entry in contents.detectors):
-        run = partial(_run_baselines, workspace.project)
+        run = partial(run_baselines, workspace.project)
         st.button("Run the baselines", on_click=workspace.run, args=[run], width="stretch")
     if view and st.session_state["page"] not in ("evaluate", "data") and workspace.questions():
         st.page_link("pages/screens/data.py", label="A file has a question", icon=":material/help:")
 
 
-def _run_baselines(project: Project, progress: Progress) -> Outcome:
+def run_baselines(project: Project, progress: Progress) -> Outcome:
     errors = []
     for file in baseline_files(project, progress):
         errors += project.add_files([Given(detector_name(file.name), file)], progress=progress).errors

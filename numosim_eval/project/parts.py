@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from numosim_eval.errors import Choice, InputError
+from numosim_eval.errors import Choice, InputError, option
 from numosim_eval.model.dataset import PARTS, Dataset
 from numosim_eval.project.contents import POPULATION, Contents, File
 from numosim_eval.project.intake import Progress
@@ -53,6 +53,8 @@ def take_parts(
                 f"{draft.name or 'The project'} has other labels already ({draft.dataset_name}), and a project has "
                 f"one dataset. Give {labelling.popitem()[1].name} a project of its own."
             )
+        if "labels" in files and not labelling and not replacing:
+            _require_same_answers(loader, draft, options)
         refusal = None
         if labelling or (replacing and "labels" in files):
             progress("Reading the labels")
@@ -98,6 +100,21 @@ def _with_labels(
     draft.options = ReadOptions.of(opened.answers)
     loader.labels(draft, opened)
     return draft
+
+
+def _require_same_answers(loader: Loader, contents: Contents, options: ReadOptions) -> None:
+    """The same labels, read another way, are another dataset."""
+    names = [name for name in ("timezone", "positive", "normal") if getattr(options, name)]
+    if changed := {
+        name: getattr(options, name) for name in names if getattr(options, name) != getattr(contents.options, name)
+    }:
+        answers = loader.open(replace(contents, options=replace(contents.options, **changed))).answers
+        if name := next((name for name in changed if answers.get(name) != getattr(contents.options, name)), None):
+            raise OtherDatasetError(
+                f"{option(name, changed[name])} would change how {contents.dataset_name} is read, and with it every "
+                "detector's numbers. If it is for the scores, leave out the dataset, which the project has; "
+                "if not, correct the dataset on the dashboard's Data page."
+            )
 
 
 def _commit(loader: Loader, draft: Contents, known: dict[str, File]) -> None:

@@ -79,7 +79,8 @@ class Project:
         else:
             self.store = FolderStore(Path(folder).expanduser().resolve(), create=True)
         self.loader = Loader(self.store)
-        if parts and (errors := self.add_parts(name, parts, reading, check=self.folder is not None)):
+        is_checked = self.folder is not None or train is not None or places is not None
+        if parts and (errors := self.add_parts(name, parts, reading, check=is_checked)):
             raise errors[0]
 
     @classmethod

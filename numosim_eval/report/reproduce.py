@@ -8,7 +8,7 @@ from numosim_eval import __version__
 from numosim_eval.errors import as_flag
 from numosim_eval.evaluation.view import View
 from numosim_eval.figures.style import percent
-from numosim_eval.project.contents import POPULATION, Entry
+from numosim_eval.project.contents import POPULATION, Contents, Entry
 from numosim_eval.project.project import Project
 from numosim_eval.reading.layouts import role_of_file
 from numosim_eval.reading.options import ReadOptions
@@ -62,15 +62,22 @@ def _adding(project: Project, view: View, entries: list[Entry]) -> list[str]:
         names = [as_flag("name", entry.name), *([as_flag("group", entry.group)] if entry.group else [])]
         start = ["numosim-eval add", _file(project, entry), as_flag("project", SCRATCH)]
         lines.append(" ".join([*start, *names, *_flags(options)]))
-    if labels := contents.parts.get("labels"):
-        in_folder = role_of_file(labels.name) == "labels"
-        dataset = as_flag("data", contents.dataset_name) if in_folder else as_flag("labels", labels.name)
-        lines.insert(0, " ".join(["numosim-eval add", as_flag("project", SCRATCH), dataset, *_flags(contents.options)]))
+    if "labels" in contents.parts:
+        dataset = [*_dataset_flags(contents), *_flags(contents.options)]
+        lines.insert(0, " ".join(["numosim-eval add", as_flag("project", SCRATCH), *dataset]))
     if POPULATION in contents.parts:  # each file brought its agents
         lines[1:] = [
             f"{line} --accept --unscored last" if "--unscored" not in line else f"{line} --accept" for line in lines[1:]
         ]
     return lines
+
+
+def _dataset_flags(contents: Contents) -> list[str]:
+    """A known layout goes by its folder, and any other table by its own name."""
+    labels, stays = contents.parts["labels"], contents.parts.get("stays")
+    main = stays or labels
+    flags = [as_flag("data", contents.dataset_name if role_of_file(main.name) else main.name)]
+    return [*flags, as_flag("labels", labels.name)] if stays else flags
 
 
 def _file(project: Project, entry: Entry) -> str:

@@ -53,7 +53,8 @@ def draw_dataset() -> None:
     with right:
         if contents.parts or not dataset:
             found = {role: f"✓ {file.name}: {PARTS[role]}" for role, file in contents.parts.items() if role in PARTS}
-            show("pairs", {role.capitalize(): found.get(role, f"missing: would add {PARTS[role]}") for role in PARTS})
+            missing = {role: f"missing: would add {use}" for role, use in PARTS.items() if role != "stays"}
+            show("pairs", {role.capitalize(): words for role, words in (missing | found).items()})
     if dataset and dataset.has_agents:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Templates, with the keys and an empty score column:", width="content")

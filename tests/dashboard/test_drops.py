@@ -3,7 +3,9 @@
 import shlex
 import shutil
 import subprocess
+from functools import partial
 
+import layouts
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,9 @@ from driver import COMMAND
 
 from numosim_eval import evaluate, release
 from numosim_eval.dashboard.questions import correcting
+from numosim_eval.dashboard.sidebar import run_baselines
 from numosim_eval.evaluation.comparison import leaderboard
+from numosim_eval.figures.map_data import map_data
 from numosim_eval.figures.style import mean_text
 from numosim_eval.model.units import units_of
 from numosim_eval.project import demo
@@ -219,3 +223,32 @@ def test_the_command_works_on_the_demo_with_its_sample_and_a_hidden_baseline(tmp
     printed = printed_by(commands(tab.project, tab.view(), views, with_folders=True), tmp_path)
     assert f"sample {tab.ap:.3f}" in printed
     assert "random" not in printed
+
+
+@pytest.mark.parametrize("layout", [layouts.urban_anomalies, layouts.geolife])
+def test_another_layout_works_from_the_drop_to_the_baselines(layout, city, tmp_path):
+    layout(city, tmp_path / "next door")
+    tab = Tab().drop(*sorted((tmp_path / "next door").iterdir()))
+    if tab.questions():
+        tab.answer("Use this file as the labels")
+    tab.run(partial(run_baselines, tab.project))
+    assert (len(tab.done().names), tab.questions()) == (4, [])
+    assert tab.view().table.aucroc > 0.5
+    assert map_data(tab.view())["marks"]["unit"]
+
+
+def test_parts_under_any_name_are_asked_about(city, tmp_path):
+    labelled, training = (
+        layouts.stays_of(city, name).drop(columns="poi_id") for name in (release.LABELLED, release.TRAIN)
+    )
+    tab = Tab().drop(saved(labelled, tmp_path / "berlin.parquet")).answer("Use this file as the labels")
+    tab.drop(saved(training, tmp_path / "berlin_before.parquet")).answer("Use this file as the training stays")
+    assert (tab.said, len(tab.dataset.context.training().start)) == ("", len(training))
+
+
+def test_projected_coordinates_ask_for_their_system_in_a_text_box(city, tmp_path):
+    layouts.patterns_of_life(city, tmp_path)
+    tab = Tab().drop(tmp_path / "Checkin.tsv")
+    [typed] = [answer.label for notice in tab.news() for answer in notice.answers if answer.is_typed]
+    tab.answer(typed, layouts.CRS).drop(tmp_path / "anomalous_agents.csv").answer("Use this file as the labels")
+    assert tab.dataset.context.places().latitude[0] == pytest.approx(34, abs=0.6)

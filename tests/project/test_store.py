@@ -229,3 +229,12 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
     assert project.contents.reviews == {UnitKey("agent", "3"): Review("harmless", "Visits a parent.", 1)}
     assert project.store.place() == {"page": ["map"], "level": ["day"]}
     assert project.dataset.context.has_coordinates
+
+
+def test_options_that_would_read_the_dataset_another_way_are_refused(tmp_path):
+    in_utc = STAYS.assign(**{name: STAYS[name].dt.tz_convert("UTC") for name in ("start_datetime", "end_datetime")})
+    Project(tmp_path / "p", in_utc, timezone="-08:00").add(STAYS[[*KEYS, "score"]], "run")
+    with pytest.raises(InputError, match="would change how"):
+        Project(tmp_path / "p", in_utc, timezone="+09:00")
+    assert Project(tmp_path / "p", in_utc, timezone="-08:00").detectors
+    assert days(tmp_path / "p") == {"run": RIGHT}
