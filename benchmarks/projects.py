@@ -12,7 +12,7 @@ import psutil
 from benchmarks.browser import first_numbers, quiet
 from benchmarks.command_line import LABELLED, score
 from benchmarks.inputs import FULL, SMALL, inputs, scratch
-from benchmarks.measure import Row, ahead, process, seconds, timed, under
+from benchmarks.measure import Row, ahead, process, timed, under
 from numosim_eval import Project
 from numosim_eval.project.home import size_on_disk
 from tests.driver import COMMAND, chromium, serve
@@ -58,6 +58,7 @@ def _opening(folder: Path) -> Iterator[Row]:
                 yield under(f"Twenty detectors: from the server being up to first numbers, {when}", took, 2)
                 at_first = memory().rss / 1e9
                 quiet(visitor)
-                measured = f"{at_first:.1f} GB; {memory().rss / 1e9:.1f} GB {seconds(time.perf_counter() - start)} later, with frames and intervals"
-                yield Row("… its memory then", measured, "under 2.5 GB", memory().rss < 2.5e9)
+                later = memory().rss / 1e9
+                measured = f"{at_first:.1f} GB; with frames and intervals {later:.1f} GB"
+                yield Row("… its memory then", measured, "under 2.5 GB", later < 2.5)
                 visitor.context.close()

@@ -9,7 +9,7 @@ from numosim_eval.dashboard.components import mount
 from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.errors import InputError
 from numosim_eval.evaluation.view import View
-from numosim_eval.figures.style import line_of, number
+from numosim_eval.figures.style import lines_of, number
 from numosim_eval.project.contents import Entry
 
 
@@ -36,14 +36,15 @@ class Edit(TypedDict):
 def draw_detector_list(workspace: Workspace) -> None:
     view, contents = workspace.view(), workspace.contents
     newest = {(entry.title, entry.column): entry.id for entry in contents.detectors}
+    lines = lines_of(entry for entry in contents.detectors if not entry.hidden)
     entries = [entry for entry in contents.entries.values() if entry.column or entry.removed]
-    rows = [_row(workspace, entry, view, newest.get((entry.title, entry.column), entry.id)) for entry in entries]
+    rows = [_row(workspace, entry, view, newest.get((entry.title, entry.column), entry.id), lines) for entry in entries]
     data = {"rows": rows, "level": view.level if view else "", "done": st.session_state.get("edits done", 0)}
     data["problem"] = st.session_state.get("edit refused", "")
     mount("detectors", "detectors", data, partial(_apply, workspace))
 
 
-def _row(workspace: Workspace, entry: Entry, focus: View | None, newest: int) -> Row:
+def _row(workspace: Workspace, entry: Entry, focus: View | None, newest: int, lines: dict[int, Any]) -> Row:
     detector = None if entry.removed else workspace.detector(entry)
     view = detector and workspace.view_of(detector, focus.at(threshold=None).settings if focus else workspace.settings)
     notes = {
@@ -63,7 +64,7 @@ def _row(workspace: Workspace, entry: Entry, focus: View | None, newest: int) ->
         ap=ap,
         figure=number(ap),
         note=", ".join(note for note, holds in notes.items() if holds),
-        line=line_of(entry.colour),
+        line=lines.get(entry.id) or lines_of([entry])[entry.id],
         shown=not entry.hidden,
         removed=entry.removed,
     )

@@ -2,9 +2,9 @@
 
 import ipaddress
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -50,8 +50,8 @@ class Launch:
         if not is_loopback(host):  # visitors come by a name that we cannot know
             flags.append("--server.allowedHosts=*")
         sys.argv = ["streamlit", "run", str(SITE / "app.py"), *flags]
-        with suppress(KeyboardInterrupt):
-            cli.main()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the server cleans up by itself
+        cli.main()
 
     def is_private(self, address: str | None) -> bool:
         """Whether the only visitors are on this machine, so that any path may be opened and work is saved."""

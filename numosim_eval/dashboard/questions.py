@@ -12,9 +12,10 @@ from numosim_eval.project import home
 from numosim_eval.project.agent_lists import agents_kept
 from numosim_eval.project.contents import Entry, File
 from numosim_eval.project.given import Given
-from numosim_eval.project.intake import Progress
+from numosim_eval.project.intake import Progress, UnprovenError
 from numosim_eval.project.project import Project
 from numosim_eval.reading.checks import roles_that_fit
+from numosim_eval.reading.matching import MismatchError
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import NoScoresError
 from numosim_eval.reading.scores import NoLabelsError
@@ -63,6 +64,7 @@ def question_about(
         return correcting(project, entry, options, accept=is_accepted)
 
     contents, notice = project.contents, Notice.of(problem, again)
+    is_misfit = isinstance(problem, MismatchError | UnprovenError) or "labels" in _roles_of(project, entry.file)
     text, answers = notice.text, list(notice.answers)
     if not entry.column and (roles := _roles_of(project, entry.file)):
         uses = [button(f"Use this file as {USES[role]}", partial(drops.use_as_part, role, entry)) for role in roles]
@@ -79,7 +81,7 @@ def question_about(
         )
         for other in {each.file.key: each for each in contents.detectors}.values():
             answers.append(button(f"Use the labels in {other.file.name}", partial(drops.use_as_part, "labels", other)))
-    if "labels" in contents.parts and not entry.column and not isinstance(problem, NoScoresError):
+    if "labels" in contents.parts and not entry.column and not isinstance(problem, NoScoresError) and is_misfit:
         answers.append(button("Open it in a project of its own", partial(drops.give_own_project, [entry])))
     answers.append(button("Remove this file", removing(project, entry)))
     return Notice(text, tuple(answers), key=f"file {entry.id}")

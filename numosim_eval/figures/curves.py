@@ -18,7 +18,7 @@ from numosim_eval.figures.style import (
     Figure,
     axis,
     figure,
-    line_of,
+    lines_of,
     listed,
     literal,
     percent,
@@ -47,14 +47,14 @@ def _lines(focus: View, views: Sequence[View], points: Callable[[View], Trace], 
     """The runs of a group share the colour and the legend entry of the first."""
     models = [view.detector.group or view.name for view in views]
     on_screen, on_paper = short_names(models, 28), short_names(models, 48)
-    traces = []
+    styles, traces = lines_of(view.detector for view in views), []
     for view, model in zip(views, models, strict=True):
         first = views[models.index(model)]
         look = {
             "name": on_screen[model],
             "meta": {"name": on_paper[model], "showlegend": view is first},
             "mode": "lines",
-            "line": line_of(first.detector.colour) | {"width": 3.5 if view is focus else 1.4} | line,
+            "line": styles[view.detector.id] | {"width": 3.5 if view is focus else 1.4} | line,
             "legendgroup": str(first.detector.id),
             "showlegend": view is first,
             "legendrank": 1 if model == (focus.detector.group or focus.name) else 2,

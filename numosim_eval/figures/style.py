@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,16 @@ DETECTOR_COLOURS = (BLUE, "#D55E00", GREEN, "#AA4499", "#332288", ORANGE, "#CC79
 DASHES = ("solid", "7px,3px", "2px,2px", "8px,2px,2px,2px", "13px,4px")
 
 
-def line_of(colour: int) -> dict[str, Any]:
-    dash, hue = divmod(colour, HUES)
-    return {"color": DETECTOR_COLOURS[hue], "dash": DASHES[dash % len(DASHES)]}
+def lines_of(detectors: Iterable[Any]) -> dict[int, dict[str, Any]]:
+    """By id. A group takes the colour of its first run; a line is dashed only if an earlier one has its hue."""
+    models: dict[object, dict[str, Any]] = {}
+    lines = {}
+    for detector in detectors:
+        hue = DETECTOR_COLOURS[detector.colour % HUES]
+        alike = sum(line["color"] == hue for line in models.values())
+        own = {"color": hue, "dash": DASHES[alike % len(DASHES)]}
+        lines[detector.id] = models.setdefault(detector.group or detector.id, own)
+    return lines
 
 
 def number(value: float | None) -> str:
