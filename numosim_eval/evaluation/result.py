@@ -78,7 +78,10 @@ class Result:
     receipt: Receipt
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """For JSON, which has no infinity."""
+        return asdict(
+            self, dict_factory=lambda pairs: {k: str(v) if v in (math.inf, -math.inf) else v for k, v in pairs}
+        )
 
 
 def result_of(view: View, *, ci: bool = False, tops: Sequence[int] = (), wording: Wording = as_keyword) -> Result:
