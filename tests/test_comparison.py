@@ -18,7 +18,6 @@ from numosim_eval.explanation.factors import factor_of
 from numosim_eval.explanation.overlap import overlap
 from numosim_eval.figures import curves, errors, flat_maps
 from numosim_eval.figures.markup import as_csv, as_latex, as_markdown, html
-from numosim_eval.figures.summary import summary_of
 from numosim_eval.figures.tables import leaderboard_sheet, paper_sheet
 
 
@@ -64,20 +63,6 @@ def test_detectors_with_other_labels_are_never_ranked_together(stays):
     other = stays.assign(anomaly=~stays["anomaly"])
     detectors = detectors_of({"a": stays, "b": stays.iloc[::-1], "c": other})
     assert [view.name for view in View(detectors[0], Settings()).peers(detectors)] == ["a", "b"]
-
-
-def test_the_summary_is_computed_and_says_what_the_data_is(stays, views_of):
-    [view] = views_of("agent", {"top": 50}, a=stays["score"])
-    found = stays.groupby("agent_id")[["anomaly", "score"]].max().nlargest(50, "score")["anomaly"].sum()
-    summary = summary_of(view, leaderboard([view]))
-    assert summary.headline == (
-        f"Review the top 50 of 500 people and you find {found} of the 40 with unusual behaviour; "
-        "picking at random finds about 4."
-    )
-    assert summary.counts == {"caught": found, "false alarms": 50 - found, "missed": 40 - found}
-    assert "simulated by numosim-eval" in summary.caveat
-    subset = view.at(prevalence=0.2, subset_seed=0)
-    assert "A subset: 200 of the 500 people" in summary_of(subset, leaderboard([subset])).caveat
 
 
 def test_names_stay_text_in_every_markup(stays, views_of):

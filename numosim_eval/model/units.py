@@ -62,9 +62,7 @@ class Units:
 
     def pool(self, source: "Units", scores: Array, how: str) -> Array:
         """Scores for these units from those of a finer level."""
-        if how == "mean" and not self.dataset.has_stays:  # rows with no time: their order must not round a sum
-            scores = scores[np.lexsort((scores, source.agent))]
-        return source.groups_in(self).pool(scores, how)
+        return source.groups_in(self).pool(scores, how, any_order=not self.dataset.has_stays)
 
     def groups_in(self, coarser: "Units") -> Groups:
         return coarser.stays if isinstance(coarser, Days) else self.by_agent()
