@@ -1,6 +1,7 @@
 """Results kept on the object they belong to, so that they are released with it and never serve another."""
 
 import functools
+import inspect
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -39,3 +40,8 @@ def peek(remembered: Any, owner: Any, *arguments: Any) -> Any:
     with _BOOKKEEPING:
         _, result = vars(owner).get("_memo", {}).get(remembered.__wrapped__, {}).get(arguments, (None, []))
     return result[0] if result else None
+
+
+def forget(function: Callable[..., Any], owner: Any) -> None:
+    with _BOOKKEEPING:
+        vars(owner).get("_memo", {}).pop(inspect.unwrap(function), None)

@@ -37,7 +37,7 @@ export default function ({ parentElement, data, setStateValue }) {
       .then(() => new Promise((go) => setTimeout(go, REST_MILLISECONDS)))
       .then(() => isWanted() && fetch(data.reel))
       .then(async (response) => {
-        const reel = response.ok && (await unpacked(response));
+        const reel = response.status === 200 && (await unpacked(response));
         if (reel && isWanted()) (root.reel = reel), (root.dataset.ready = ""), root.draw();
       })
       .catch(() => {}); // the sliders go on by round trip

@@ -104,6 +104,8 @@ class Resampler:
             for view in views:
                 checkpoint()
                 resampled(view, checkpoint)
+                if view.beside:
+                    view.scores.let_go()
         except CancelledError:
             pass
         except Exception as error:

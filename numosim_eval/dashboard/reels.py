@@ -2,6 +2,8 @@
 
 import secrets
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -23,11 +25,16 @@ _OFFERED: "WeakValueDictionary[str, _Offer]" = WeakValueDictionary()
 class _Offer:
     def __init__(self, view: View, shown: Sequence[Detector], look: Look) -> None:
         self.make, self.token = partial(reel_of, view, shown, look), secrets.token_urlsafe(24)
+        self.is_wanted = True
         _OFFERED[self.token] = self
 
     @memo()
     def body(self) -> bytes:
-        return packed(self.make())
+        return packed(self.make(checkpoint=self._checkpoint))
+
+    def _checkpoint(self) -> None:
+        if not self.is_wanted:
+            raise CancelledError
 
 
 class Reels:
@@ -42,11 +49,15 @@ class Reels:
         detectors = tuple((each.name, each.group, each.colour, each.scores) for each in (view.detector, *shown))
         key = (detectors, stops, tuple(prevalence_stops(view)), view.test_set, look)
         offer = self._offers.pop(key, None) or _Offer(view, shown, look)
+        for each in (*self._offers.values(), offer):
+            each.is_wanted = each is offer
         alike = [each for each in self._offers.items() if each[0][0] == detectors]  # others would hold removed scores
         self._offers = dict([*alike[-4:], (key, offer)])
         return ROUTE.format(token=offer.token)
 
 
 def serve(request: Request) -> Response:
-    offer = _OFFERED.get(request.path_params["token"])
-    return Response(offer.body(), media_type="application/gzip") if offer else Response(status_code=404)
+    with suppress(CancelledError):
+        if offer := _OFFERED.get(request.path_params["token"]):
+            return Response(offer.body(), media_type="application/gzip")
+    return Response(status_code=204)  # the tab has moved on

@@ -21,6 +21,8 @@ class Start:
     id: str
     project: Project | None = None
     errors: list[InputError] = field(default_factory=list)  # for the first tab
+    focus: int = 0
+    is_new: bool = True  # until a tab that asks for no project has been given this one
 
 
 def started(is_private: bool, progress: Progress) -> Start:
@@ -49,6 +51,7 @@ def _started(launch: Launch, is_private: bool) -> Start:
         start.errors += added.refusals
         wanted = [detector.id for detector in added.detectors] + [project.entry(name).id for name in launch.detectors]
         if wanted:
+            start.focus = wanted[0]
             start.project = project if is_private else project.fork()
             _show_only(start.project, wanted, with_baselines=not launch.detectors)
     except InputError as error:
@@ -88,8 +91,5 @@ def _show_only(project: Project, wanted: list[int], *, with_baselines: bool) -> 
     project.set_hidden(older, True)
     project.set_hidden(wanted, False)
     place = project.store.place()
-    if place.get("detector") != [str(wanted[0])]:
-        place = {name: values for name, values in place.items() if name != "threshold"}
     if place.get("test") in [[str(entry.id)] for entry in older]:
-        del place["test"]
-    project.store.save_place(place | {"detector": [str(wanted[0])]})
+        project.store.save_place({name: values for name, values in place.items() if name != "test"})

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from numosim_eval.dashboard.background import Resampler, Worker, notice_of
 from numosim_eval.dashboard.drops import Drops
 from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
-from numosim_eval.dashboard.projects import SAVED, SHARED, Projects, VisitorProjects
+from numosim_eval.dashboard.projects import SAVED, Projects, VisitorProjects
 from numosim_eval.dashboard.questions import newer_versions, question_about
 from numosim_eval.dashboard.reels import Reels
 from numosim_eval.dashboard.start import started
@@ -89,15 +89,17 @@ class Workspace:
 
         def work(progress: Progress) -> Outcome:
             start = started(self.is_private, progress)
-            id = named or ((home.last_opened() or start.id) if self.is_private else SHARED)
-            notices, start.errors = [*map(Notice.of, start.errors)], []
+            is_start = not named and (start.is_new or not self.is_private)
+            id = named or (start.id if is_start else home.last_opened() or home.DEMO)
+            notices = [*map(Notice.of, start.errors)]
+            if self.is_private and not named:
+                start.is_new, start.errors = False, []
             try:
-                outcome = Outcome((id, self.projects.open(id, progress)), notices=notices, place=query or None)
+                opened = id, self.projects.open(id, progress)
             except InputError as error:
                 return Outcome(notices=[*notices, Notice.of(error)])
             start.project = None if self.is_private else start.project  # the tab holds it now
-            outcome.returns_to_page = not named
-            return outcome
+            return Outcome(opened, query or None, not named, start.focus if is_start else 0, notices=notices)
 
         self.project_id, self.opened, self.place = named, None, query
         self.run(work)
@@ -191,10 +193,10 @@ class Workspace:
         detectors = {entry.id for entry in self.contents.detectors}
         if self.get("detector") and self.get_id("detector") not in detectors:
             self.set(detector=None, threshold=None)
-            self.notify([Notice("The detector that this view named is no longer in the project.", is_problem=False)])
+            self.notices.append(Notice("The detector that was in focus is no longer in the project.", (), False))
         if self.get("test") and self.get_id("test") not in (*detectors, *self.contents.agent_lists):
             self.set(test=None)
-            self.notify([Notice("The test set is no longer in the project, so everything is judged.", (), False)])
+            self.notices.append(Notice("The test set is no longer in the project, so everything is judged.", (), False))
 
     def is_stale(self) -> bool:
         """Whether anyone has changed the project since the page was drawn."""

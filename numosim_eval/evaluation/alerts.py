@@ -21,8 +21,7 @@ def cut_off(ranking: Ranking, sample: Sample, budget: int) -> float:
     """The score of the last alert; NaN with none."""
     if not budget:
         return np.nan
-    length = max(_enough(ranking, sample, budget), _enough(ranking, sample, 10 * LEADERS))  # the slider's last stop
-    return float(_best_scores(ranking, sample, length)[budget - 1])
+    return float(_best_scores(ranking, sample, _enough(ranking, sample, budget))[budget - 1])
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypedDict
 
+from numosim_eval.evaluation.ahead import count_subsets
 from numosim_eval.evaluation.curves import LIVE, operating_point
 from numosim_eval.evaluation.intervals import why_no_interval
 from numosim_eval.evaluation.result import remarks
@@ -70,8 +71,18 @@ def ap_chart(view: View, shown: Sequence[Detector], frames: Sequence[Frame], *, 
     )
 
 
-def reel_of(view: View, shown: Sequence[Detector], look: Look, *, own_in_full: bool = False) -> Reel:
-    """With `own_in_full`, the frame at the view's own prevalence is as it is at rest."""
+def reel_of(
+    view: View,
+    shown: Sequence[Detector],
+    look: Look,
+    *,
+    own_in_full: bool = False,
+    checkpoint: Callable[[], None] = lambda: None,
+) -> Reel:
+    """With `own_in_full`, the frame at the view's own prevalence is as it is at rest. `checkpoint` may raise."""
+    for peer in view.peers(shown):
+        checkpoint()
+        count_subsets(peer)
     stops, share, own = sliders.prevalence_stops(view), view.population.share, view.settings.prevalence
     views = (view.at(prevalence=None if stop == share else stop) for stop in stops)
     frames = [frame_of(v, shown, look, stops, at_rest=own_in_full and v.settings.prevalence == own) for v in views]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from numosim_eval.arrays import Array, blocks
-from numosim_eval.cache import Cache
-from numosim_eval.memo import memo
+from numosim_eval.cache import Cache, unload
+from numosim_eval.memo import forget, memo
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.units import LEVELS, Points, Units, units_of
 
@@ -96,6 +96,11 @@ class Scores:
     @memo(keep=5)
     def _pooled(self, level: str, pool: str) -> Array:
         return self.units_at(level).pool(self.units, self.values, pool)
+
+    def let_go(self) -> None:
+        """Of the memory that counting took. Twenty detectors then cost little more than one."""
+        forget(Scores._pooled, self)
+        unload(self.values)
 
     @memo()
     def why_not(self, level: str) -> str:

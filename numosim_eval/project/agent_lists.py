@@ -33,5 +33,5 @@ def agents_kept(dataset: Dataset, loader: Loader, file: File) -> Kept | None:
         raise table.bad_cell(column, int(agent.argmin()), problem, "It is probably for another dataset.")
     mask = np.zeros(len(dataset.ids), bool)
     mask[agent[agent >= 0]] = True
-    key = key_of(file.key) if loader.store.cache([file]).root else None
+    key = key_of(file.key) if loader.store.folder else None
     return None if mask.all() else Kept(units_of(dataset, "agent"), mask, key)

@@ -152,7 +152,7 @@ class FolderStore(Store):
     def same_content(self, one: File, other: File) -> bool:
         return one.key == other.key
 
-    def cache(self, files: list[File]) -> Cache:
+    def cache(self) -> Cache:
         return Cache(self.folder / "cache", (self._cache_name,))
 
     def discard(self, files: list[File]) -> None:

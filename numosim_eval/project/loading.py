@@ -17,7 +17,7 @@ from numosim_eval.model.detector import Scores
 from numosim_eval.project.cached import dataset_from, dataset_values, scores_from, scores_values
 from numosim_eval.project.contents import POPULATION, Contents, Entry, File
 from numosim_eval.project.store import Store
-from numosim_eval.reading.datasets import AgentList, open_dataset
+from numosim_eval.reading.datasets import AgentList, open_dataset, with_context
 from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.layouts import Parts
 from numosim_eval.reading.scores import read_scores
@@ -31,7 +31,7 @@ class Loader:
     """Looks in memory, then in the cache, then reads the file. A `base` shares what it has in memory."""
 
     def __init__(self, store: Store, base: "Loader | None" = None) -> None:
-        self.store = store
+        self.store, self.base = store, base
         self._shared: WeakValueDictionary[str, Any] = base._shared if base else WeakValueDictionary()
         self._held: dict[str, Any] = {}
 
@@ -56,14 +56,20 @@ class Loader:
     def trim(self, contents: Contents) -> None:
         """Let go of whatever these contents no longer use, and of refusals, which may have been mended."""
         live = [entry for entry in contents.entries.values() if not entry.removed]
-        keys = {_in_memory(contents, _dataset_key(contents)), *(self.key(contents, entry) for entry in live)}
+        dataset = _dataset_key(contents)
+        keys = {dataset, _in_memory(contents, dataset), *(self.key(contents, entry) for entry in live)}
         for key, value in list(self._held.items()):
             if key not in keys or isinstance(value, InputError):
                 self._held.pop(key, None)
 
     def trim_cache(self, contents: Contents) -> None:
-        keys = {_scores_key(contents, entry) for entry in contents.entries.values()}
-        self.store.trim_cache(keys | {_dataset_key(contents)})
+        self.store.trim_cache(_cache_keys(contents))
+
+    def _cache(self, key: str) -> Cache:
+        """A fork uses its base's for what the base has, and puts nothing of its own there."""
+        if self.base is None:
+            return self.store.cache().within(key)
+        return self.base._cache(key) if key in _cache_keys(self.base.store.contents()) else Cache()
 
     def key(self, contents: Contents, entry: Entry) -> str:
         return _in_memory(contents, _scores_key(contents, entry))
@@ -93,7 +99,7 @@ class Loader:
         if "labels" not in contents.parts:
             return None
         key = _dataset_key(contents)
-        cache = self.store.cache(_labelling(contents)).within(key)
+        cache = self._cache(key)
 
         def load() -> Dataset | AgentList:
             if (values := cache.load("dataset")) is None:
@@ -106,7 +112,11 @@ class Loader:
                 values = cache.get("dataset", lambda: dataset_values(labels))
             return dataset_from(values, self.parts(contents), cache)
 
-        return self.remembered(_in_memory(contents, key), load)
+        def with_every_part() -> Dataset | AgentList:
+            labels = self.remembered(key, load)  # so that another part does not mean reading the labels again
+            return with_context(labels, self.parts(contents)) if isinstance(labels, Dataset) else labels
+
+        return self.remembered(_in_memory(contents, key), with_every_part)
 
     def dataset(self, contents: Contents) -> Dataset | None:
         labels = self.labels(contents)
@@ -120,7 +130,7 @@ class Loader:
     def scores(self, contents: Contents, entry: Entry, just_read: Scores | None = None) -> Scores:
         def load() -> Scores:
             source, dataset = self.store.source(entry.file), self.dataset(contents)
-            cache = self.store.cache([entry.file, *_labelling(contents)]).within(_scores_key(contents, entry))
+            cache = self._cache(_scores_key(contents, entry))
 
             def read() -> Values:
                 if just_read:
@@ -149,6 +159,10 @@ def _dataset_key(contents: Contents) -> str:
 
 def _scores_key(contents: Contents, entry: Entry) -> str:
     return key_of(_dataset_key(contents), vars(entry.file), entry.options.given(), entry.column)
+
+
+def _cache_keys(contents: Contents) -> set[str]:
+    return {_dataset_key(contents), *(_scores_key(contents, entry) for entry in contents.entries.values())}
 
 
 def _in_memory(contents: Contents, key: str) -> str:

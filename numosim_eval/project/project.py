@@ -182,6 +182,8 @@ class Project:
         """One bad file does not stop the others. With no options, a file is known however it has been corrected."""
         added, entries, ids = Added(), [], []
         now = datetime.now(UTC).isoformat(timespec="seconds")
+        if not files:
+            return added
         for given in files:
             progress(f"Copying {given.title}")
             try:
@@ -272,7 +274,9 @@ class Project:
         with self.store.changing() as contents:
             contents.update(self.entry(detector, contents).id, group=_tidy(group))
 
-    def set_hidden(self, detectors: Iterable[Named], hidden: bool) -> None:
+    def set_hidden(self, detectors: Sequence[Named], hidden: bool) -> None:
+        if all(self.entry(detector).hidden == hidden for detector in detectors):  # so a read-only project opens
+            return
         with self.store.changing() as contents:
             for entry in (self.entry(detector, contents) for detector in detectors):
                 appears = entry.hidden and not hidden

@@ -105,10 +105,12 @@ class Store:
             tables[0].column(name).equals(tables[1].column(name)) for name in tables[0].names
         )
 
-    def cache(self, files: list[File]) -> Cache:
-        """For what is derived from these files. Nothing of a visitor's own goes into the base's."""
-        is_private = any(file.key in self._sources for file in files)
-        return self.base.cache(files) if self.base and not is_private else Cache()
+    def cache(self) -> Cache:
+        return Cache()
+
+    def saved_in(self) -> Path | None:
+        """The folder that holds just these contents, if any does."""
+        return self.base.saved_in() if self.base and self._contents is None else self.folder
 
     def discard(self, files: list[File]) -> None:
         """Let go of those that nothing refers to."""

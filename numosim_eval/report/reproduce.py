@@ -38,7 +38,8 @@ def settings_text(view: View) -> str:
 def commands(project: Project, view: View, shown: Sequence[View], *, with_folders: bool = False) -> str:
     """What is passed on names no folders: they are nobody else's business."""
     entries = [project.entry(each.detector) for each in dict.fromkeys([view, *shown])]
-    folder = SCRATCH if project.folder is None else str(project.folder) if with_folders else project.folder.name
+    saved = project.store.saved_in()
+    folder = SCRATCH if saved is None else str(saved) if with_folders else saved.name
     words = ["numosim-eval score", as_flag("project", folder), *(as_flag("detector", e.name) for e in entries)]
     settings = {name: value for name, value in vars(view.settings).items() if value is not None}
     if "prevalence" not in settings:
@@ -46,7 +47,7 @@ def commands(project: Project, view: View, shown: Sequence[View], *, with_folder
     words += [as_flag(name, str(value)) for name, value in settings.items()]
     words += [as_flag("test_set", view.test_set.name)] if view.test_set else []
     score = " ".join([*words, "--ci"])
-    return score if project.folder else "\n".join([*_adding(project, view, entries), score])
+    return score if saved else "\n".join([*_adding(project, view, entries), score])
 
 
 def _adding(project: Project, view: View, entries: list[Entry]) -> list[str]:

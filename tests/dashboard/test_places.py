@@ -68,7 +68,8 @@ def test_starting_with_files_finds_the_datasets_project_and_hides_older_detector
     restart(scores=[second], dataset=given_parts(city))
     assert Tab().names == ["second"]
     restart(scores=[score_file, second], dataset=given_parts(city))
-    assert (Tab().names, Tab().view().name, list(home.projects())) == (["renamed", "second"], "renamed", ["city"])
+    tab = Tab()
+    assert (tab.names, tab.view().name, list(home.projects())) == (["renamed", "second"], "renamed", ["city"])
 
 
 @pytest.mark.parametrize("is_private", [True, False])
