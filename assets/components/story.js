@@ -15,11 +15,11 @@ export default function ({ parentElement, data, setStateValue }) {
   root.listening?.abort();
   const { signal } = (root.listening = new AbortController());
   const onKey = (event) => {
+    if (!root.isConnected) return root.listening.abort();
     if (!STEPS[event.key] || event.altKey || event.target.closest("input, textarea")) return;
     event.preventDefault();
     turn(STEPS[event.key]);
   };
   document.addEventListener("keydown", onKey, { signal });
-  document.addEventListener("pointerup", ({ target }) => target.type === "range" && target.blur(), { signal }); // the keys are ours again
-  return () => root.listening.abort();
+  document.addEventListener("pointerup", ({ target }) => root.isConnected && target.type === "range" && target.blur(), { signal }); // the keys are ours again
 }

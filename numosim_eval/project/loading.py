@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pyarrow as pa
 
-from numosim_eval.cache import Values, key_of
+from numosim_eval.cache import Cache, Values, key_of
 from numosim_eval.errors import InputError
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Dataset

@@ -57,7 +57,10 @@ function drawChart(root, figure, { download, onPick }) {
   paint(root, plot);
 }
 
-function closeCharts(parent) {
+// Streamlit also asks for this when a redraw is overtaken, and the charts are then still on the page.
+async function closeCharts(parent) {
+  await new Promise((later) => setTimeout(later));
+  if (parent.isConnected) return;
   for (const plot of parent.querySelectorAll(".ne-chart > div")) {
     plot.observers.forEach((observer) => observer.disconnect());
     window.Plotly?.purge(plot);
