@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 from benchmarks.inputs import FULL, inputs
 from benchmarks.measure import Row, under
 from tests.driver import COMMAND, Visitor, chromium, serve
@@ -37,7 +39,9 @@ def rows() -> Iterator[Row]:
         with serve(*files, "--data", folder, env={"NUMOSIM_EVAL_HOME": home}) as server:
             visitor = Visitor(browser, server.url)
             visitor.page.locator(".ne-value").first.wait_for(timeout=600_000)
-            visitor.go("Errors").go("Map")  # Errors waits for the training weeks and the factors
+            visitor.go("Map")
+            while psutil.Process(server.pid).cpu_percent(2) > 10:  # until the training weeks have been read ahead
+                pass
             yield from measured(visitor, "random scores")
             yield from measured(visitor.choose("focus", "visit-rate"), "visit-rate")
 

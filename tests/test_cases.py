@@ -2,9 +2,11 @@
 
 import io
 import json
+import re
 from datetime import date
 
 import geopandas
+import layouts
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,7 @@ from numosim_eval.figures.map_data import map_data
 from numosim_eval.figures.markup import html
 from numosim_eval.figures.timeline import timeline_of
 from numosim_eval.model.keys import key_of_unit
+from numosim_eval.simulation import simulate
 
 
 def words_of(case):
@@ -234,12 +237,12 @@ def test_a_trip_says_from_to_and_when(one_agent):
     assert sorted(alerts_table(view)[["from", "to"]].values.tolist()) == [["Office", "Pier"], ["Pier", "Office"]]
 
 
-def test_a_case_names_the_files_that_would_add_to_it(one_agent):
+def test_a_case_names_the_parts_that_would_add_to_it(one_agent):
     for name in (release.TRAIN, release.POI):
         (one_agent / name).unlink()
     case = case_of(view_of(np.arange(6.0), one_agent, level="staypoint"), 3)
     assert {"Visited once in the test weeks", "Arrived 22:10", "Stayed 50 min"} <= set(words_of(case))
-    assert [note.split()[0] for note in missing_from(case)] == [release.POI, release.TRAIN]
+    assert missing_from(case) == ["Training stays would add this agent's routine."]
     assert map_data(case.view, case=case) is None
 
 
@@ -271,3 +274,22 @@ def test_cities_have_land_highways_and_names(bounds):
     basemap = basemap_around(bounds)
     assert all(basemap[layer] for layer in ("land", "highways", "towns"))
     assert len(json.dumps(basemap)) < 400_000
+
+
+@pytest.mark.parametrize("write", [layouts.urban_anomalies, layouts.patterns_of_life, layouts.geolife])
+def test_cases_claim_no_end_and_no_label_that_a_dataset_lacks(write, tmp_path):
+    simulate(tmp_path / "town", agents=40, anomalous=6, seed=3)
+    stays = pd.read_parquet(tmp_path / "town" / release.LABELLED)
+    scores = stays[["agent_id"]].assign(start=stays["start_datetime"].dt.tz_localize(None), score=stays.index % 97)
+    detector = Project(**write(tmp_path / "town", tmp_path / "data")).add(scores)
+    dataset = detector.scores.dataset
+    for level in detector.scores.levels:
+        view = detector.at(level).view
+        case = case_of(view, outcomes_of(view).unit[-1])
+        words = " ".join([case.description, *words_of(case)])
+        assert dataset.has_ends or not re.search("Stayed|left|travelling", words)
+        assert ("anomalous" in case.anchor_description + html("timeline", timeline_of(case, case.weeks)).lower()) == (
+            dataset.has_stay_labels
+        )
+        assert case.weeks.scores is not None
+        assert sum(map_data(view)["marks"]["count"]) == len(alerts_table(view))

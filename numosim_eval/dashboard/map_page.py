@@ -8,7 +8,6 @@ from typing import TypedDict
 import numpy as np
 import streamlit as st
 
-from numosim_eval import release
 from numosim_eval.dashboard.case_panel import CasePanel, case_panel
 from numosim_eval.dashboard.components import mount, panel
 from numosim_eval.dashboard.map_place import MapPlace, Message
@@ -19,6 +18,8 @@ from numosim_eval.explanation.outcomes import PLURALS
 from numosim_eval.figures.map_data import MapData, map_data
 from numosim_eval.figures.map_list import PAGE_ROWS, rows_of, total_text
 from numosim_eval.figures.markup import html
+from numosim_eval.memo import memo
+from numosim_eval.model.dataset import Context
 
 
 class PageData(TypedDict):
@@ -68,11 +69,16 @@ def draw_page(place: MapPlace, listing: Listing, case: Case | None) -> None:
         case=case_panel(place, listing, case) if case else None,
         map=drawn,
         map_key=f"{state.list} {unit} {len(listing.marks.mark)}",
-        no_map="" if drawn else str(html("no_map", view.dataset.has_stays, release.POI)),
+        no_map="" if drawn else str(html("no_map", view.dataset.has_stays, _why_no_map(view.dataset.context))),
         rows=str(html("map_rows", rows, unit, listing.agents_others)),
         pager=str(html("pager", total_text(listing), page, pages)),
     )
     mount("map_page", "map page", data, partial(_receive, place))
+
+
+@memo()
+def _why_no_map(context: Context) -> str:
+    return context.why_no_coordinates()
 
 
 def _receive(place: MapPlace, messages: list[Message]) -> None:

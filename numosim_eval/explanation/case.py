@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numosim_eval import release
 from numosim_eval.arrays import Array
 from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.anchors import anchors, local_times, origins, what_an_anchor_is, when_texts, where_texts
 from numosim_eval.explanation.outcomes import KINDS, has_stay_scores, outcomes_of
 from numosim_eval.explanation.routine import routine_of, stays_of
 from numosim_eval.explanation.words import agent_names, moment_text, place_names, time_text
+from numosim_eval.memo import memo
 from numosim_eval.model.clock import DAY
-from numosim_eval.model.dataset import PARTS, Dataset, Stays
+from numosim_eval.model.dataset import Context, Dataset, Stays
 from numosim_eval.model.keys import UnitKey, agent_named, key_of_unit, unit_with_key
 from numosim_eval.reading.values import by_value
 
@@ -105,6 +105,8 @@ class Case:
         if self.view.level == "trip" and self.origin is not None:
             arrival = self.view.dataset.clock.wall(self.weeks.test.start[self.origin + 1])
             arrived = time_text(arrival) if arrival // DAY == self.day else moment_text(arrival, year=False)
+            if self.weeks.test.end[self.origin] == self.weeks.test.start[self.origin]:  # no end, so no departure
+                return " · ".join(filter(None, [self.where, f"{self.when} to {arrived}"]))
             times = f"{self.when}, arrived {arrived}"
             return f"{self.where} · left {times}" if self.where else f"Left {times}"
         return " · ".join(filter(None, [self.where, self.when]))
@@ -141,7 +143,7 @@ def case_of(view: View, unit: int) -> Case:
     training, would_be = (stays.of_agent(agent) if stays else None for stays in (routine and routine.training, truth))
     weeks = Weeks(
         test=stays_of(dataset).of_agent(agent),
-        anomalous=view.rows.anomalous[rows],
+        anomalous=view.rows.anomalous[rows] & dataset.has_stay_labels,
         scores=view.scores_at("staypoint")[rows] if has_stay_scores(view) else None,
         chosen=int(stay - rows.start),
         training=training if training and len(training.start) else None,
@@ -181,16 +183,20 @@ def agent_searched(dataset: Dataset, text: str) -> int | None:
 
 
 def missing_from(case: Case) -> list[str]:
-    """Which files would add to this case."""
-    context, weeks = case.view.dataset.context, case.weeks
+    """Which parts of a dataset would add to this case. The map says for itself what it lacks."""
+    dataset, weeks = case.view.dataset, case.weeks
     if weeks is None:
         return ["A dataset of staypoints would add this agent's weeks."]
-    wanted = {
-        "places": not context.has_coordinates,
-        "training": context.training() is None,
-        "uninjected": case.is_anomalous and context.truth() is None,
-    }
-    notes = [f"{release.FILES[role]} would add {PARTS[role]}." for role, lacking in wanted.items() if lacking]
-    if weeks.training is None and not wanted["training"]:
+    notes = []
+    if dataset.context.training() is None:
+        notes.append(_why_no_training(dataset.context) or "Training stays would add this agent's routine.")
+    elif weeks.training is None:
         notes.append("This agent has no training weeks.")
+    if weeks.anomalous[weeks.chosen] and dataset.context.truth() is None:
+        notes.append("Uninjected test stays would add what it would have done.")
     return notes
+
+
+@memo()
+def _why_no_training(context: Context) -> str:
+    return context.why_no_training()

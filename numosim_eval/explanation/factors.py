@@ -79,7 +79,7 @@ def _makers(units: Units) -> dict[str, Callable[[], Factor]]:
     if dataset.has_stays and level != "agent":
         makers["Weekday"] = partial(_weekday, units)
         makers["Date"] = partial(_date, units)
-    if at_stays:
+    if at_stays and dataset.has_ends:
         makers["Duration"] = partial(_duration, dataset)
     if at_stays and places and places.activity.max() >= 0:
         makers["Activity at the place"] = partial(_activity, places)
@@ -154,7 +154,12 @@ def _binned(length: int, values: Callable[[slice], Array], edges: dict[float, st
 
 def _duration(dataset: Dataset) -> Factor:
     edges = {15.0 * MINUTE: "15 min", **{float(hours * HOUR): f"{hours} h" for hours in (1, 3, 6, 12, 24)}}
-    return _binned(len(dataset.start), lambda block: dataset.end[block] - dataset.start[block], edges, "lasting {}")
+
+    def lengths(block: slice) -> Array:
+        length = dataset.end[block] - dataset.start[block]
+        return np.where(length > 0, length, np.nan)  # a stay with no end has its start for one
+
+    return _binned(len(dataset.start), lengths, edges, "lasting {}")
 
 
 def _distance(dataset: Dataset, routine: Routine) -> Factor:
@@ -163,13 +168,10 @@ def _distance(dataset: Dataset, routine: Routine) -> Factor:
     return _binned(len(metres), lambda block: metres[block], edges, "{} from home")
 
 
-def activity_name(code: int) -> str:
-    return UNKNOWN if code < 0 else release.ACTIVITIES[code] if code < len(release.ACTIVITIES) else f"code {code}"
-
-
 def _activity(places: Places) -> Factor:
     codes, group = np.unique(np.where(places.activity < 250, places.activity, -1), return_inverse=True)
-    return Factor([activity_name(code) for code in codes], take(group.astype(np.uint8), places.of_stay), "at {} places")
+    labels = [places.activity_name(code) for code in codes]
+    return Factor(labels, take(group.astype(np.uint8), places.of_stay), "at {} places")
 
 
 def _newness(dataset: Dataset, routine: Routine) -> Factor:

@@ -131,13 +131,17 @@ def _injection(case: Case, weeks: Weeks) -> Iterator[Fact]:
 
     same = np.flatnonzero((truth.place == place) & (truth.start <= end) & (start <= truth.end))
     if len(same):
-        ends = (("arrived", truth.start[same[0]], start), ("left", truth.end[same[0]], end))
+        ends = [("arrived", truth.start[same[0]], start)]
+        if end > start:
+            ends.append(("left", truth.end[same[0]], end))
         changes = [f"{verb} at {at(was)}, not {at(now)}" for verb, was, now in ends if abs(was - now) >= MINUTE]
         if changes:
             yield Fact("injection", ODD, f"Without the anomaly, would have {', and '.join(changes)}")
         return
     middle = (start + end) // 2
     there = truth.place[(truth.start <= middle) & (middle < truth.end)]
+    if not dataset.has_ends:  # the last place that it was seen at
+        there = truth.place[truth.start <= middle][-1:]
     where = f"at {place_names(places, there)[0]}" if len(there) else "travelling"
     yield Fact("injection", ODD, f"Without the anomaly, would have been {where} at {at(middle)}")
 

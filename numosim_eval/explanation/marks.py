@@ -58,4 +58,5 @@ def what_a_mark_is(view: View) -> str:
         return ""
     if view.level == "point":
         return "A point is drawn at the staypoint that holds it, or at an end of its trip."
-    return f"Each {view.level} is drawn at its {what_an_anchor_is(view, anomalous=False)}, an anomalous one if any."
+    drawn = f"Each {view.level} is drawn at its {what_an_anchor_is(view, anomalous=False)}"
+    return f"{drawn}, an anomalous one if any." if view.dataset.has_stay_labels else f"{drawn}."

@@ -87,7 +87,8 @@ def cuts_a_tie(view: View) -> bool:
 
 
 def has_stay_scores(view: View) -> bool:
-    return not view.scores.why_not("staypoint")
+    """They can place a mark even where the labels, a list of agents, cannot judge them."""
+    return view.dataset.has_stays and (view.scores.units.level == "staypoint" or not view.scores.why_not("staypoint"))
 
 
 def ranks_of(view: View, unit: int) -> tuple[int, int] | None:

@@ -39,7 +39,7 @@ class Deck(pydeck.Deck):
 def marks_deck(view: View, marks: Marks | None = None) -> Deck:
     """A disc for each mark (by default all), coloured by outcome and larger for repeats."""
     if (data := map_data(view, marks)) is None:
-        raise InputError(f"{view.dataset.name} has no coordinates, so there is no map. Add its places.")
+        raise InputError(f"There is no map. {view.dataset.context.why_no_coordinates()}")
 
     def lines(layer: str) -> list[dict[str, Any]]:
         return [{"line": line.round(4).tolist()} for line in lines_in(layer, data["basemap"]["bounds"])]

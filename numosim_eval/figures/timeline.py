@@ -10,7 +10,7 @@ import numpy as np
 
 from numosim_eval.arrays import Array, ranges
 from numosim_eval.explanation.case import Case, Weeks
-from numosim_eval.explanation.factors import activity_name
+from numosim_eval.explanation.routine import HOME, WORK
 from numosim_eval.explanation.words import date_text, duration_text, moment_text, place_names
 from numosim_eval.figures.style import BLUE, GREEN, GREY, ORANGE, score_text
 from numosim_eval.model.clock import DAY
@@ -24,6 +24,7 @@ ACTIVITY_COLOURS = {
     "Leisure": (ORANGE, ["EatOut", "Recreation", "Exercise", "Visit", "Religious"]),
     OTHER: (f"{GREY}80", []),
 }
+_ROLES = {HOME: "Home", WORK: "Work"}  # whatever a dataset calls them
 _FAMILY = {name: family for family, (_, names) in ACTIVITY_COLOURS.items() for name in names}
 
 
@@ -77,13 +78,14 @@ def timeline_of(case: Case, weeks: Weeks) -> Timeline:
     stay, day = np.repeat(np.arange(len(start)), lengths), ranges(np.maximum(first_day, first), lengths)
     top, bottom = (np.clip((wall[stay] - day * DAY) / DAY * 100, 0, 100).round(1) for wall in (start, end))
     names = place_names(places, place[stay]) if places else [""] * len(stay)
-    activities = [activity_name(code) for code in (places.activity[place[stay]] if places else place[stay])]
-    families = [_FAMILY.get(activity, OTHER) for activity in activities]
+    codes = (places.activity[place[stay]] if places else place[stay]).tolist()
+    activities = [places.activity_name(code) if places and code >= 0 else "" for code in codes]
+    families = [_FAMILY.get(_ROLES.get(code, name), OTHER) for code, name in zip(codes, activities, strict=True)]
     titles = [
-        "\n".join(filter(None, [name, activity if places else "", _when(start[each], end[each])]))
+        "\n".join(filter(None, [name, activity, _when(start[each], end[each])]))
         for name, activity, each in zip(names, activities, stay, strict=True)
     ]
-    heights = np.maximum(bottom - top, 1).round(1).tolist()
+    heights = np.maximum(bottom - top, np.where(end > start, 1, 3)[stay]).round(1).tolist()
     colours = [ACTIVITY_COLOURS[family][0] for family in families]
     bars = list(map(Bar, x_of(day + 0.1).tolist(), top.tolist(), heights, colours, titles))
 
