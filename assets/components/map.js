@@ -5,5 +5,5 @@ export default function ({ parentElement, data, setStateValue }) {
   root.style.height = data.height;
   const send = (value) => setStateValue("message", { id: Math.random(), value });
   import(`${location.origin}/assets/components/map/load.js`).then(() => root.isConnected && drawMap(root, data.map, send));
-  return () => root.alertMap?.remove();
+  return () => setTimeout(() => root.isConnected || root.alertMap?.remove()); // it is also called when overtaken
 }

@@ -40,7 +40,7 @@ function build(parentElement) {
   root.onpointerup = () => document.activeElement?.type === "range" && document.activeElement.blur(); // the arrows are ours again
   root.onKey = (event) => {
     const isTyping = event.target.closest?.("input, textarea, [role=dialog], [role=listbox]") || document.querySelector('[data-testid="stPopoverBody"]');
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!root.isConnected || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase(), button = [...root.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
     const act = KEYS[event.key] ? () => root.send(KEYS[event.key]) : button ? () => button.click() : key === "n" && note.case && (() => note.focus());
     if (!act) return;
@@ -115,10 +115,12 @@ export default function ({ parentElement, data, setStateValue }) {
   const draw = () => root.isConnected && root.data.map && drawMap(part("place"), root.data.map, (message) => root.send(message));
   if (!window.drawMap) import(`${location.origin}/assets/components/map/load.js`).then(draw);
   else if (data.map_key !== before.map_key) draw();
-  return () => {
+  // Streamlit also cleans up after a call that a later one has overtaken, so look whether the page has really gone.
+  return () => setTimeout(() => {
+    if (root.isConnected) return;
     document.removeEventListener("keydown", root.onKey);
     removeEventListener("resize", root.fill);
     root.observer.disconnect();
     part("place").alertMap?.remove();
-  };
+  });
 }

@@ -107,6 +107,23 @@ def test_a_bar_opens_its_rows_a_second_filter_narrows_them_and_they_download(tab
     expect(visitor.page.locator(".ne-chip")).to_have_count(2)
 
 
+def test_the_map_outlasts_a_burst_of_changes_and_a_verdict_can_cover_repeats(tab):
+    visitor = tab()
+    visitor.page.locator(".st-key-filter-editor button").click()
+    first_date = visitor.page.locator(".st-key-filter-dates").get_by_role("slider").first
+    for _ in range(3):
+        first_date.press("ArrowRight")
+    expect(visitor.page.locator(".ne-chip")).to_contain_text("Thu 1 Feb 2024 to Sun 25 Feb 2024")
+    visitor.page.keyboard.press("Escape")
+    row = visitor.settle().page.locator(".ne-row", has=visitor.page.locator(".ne-repeats")).first
+    row.locator(".ne-rank").click()
+    press(press(press(visitor), "2"), "a")
+    repeats = int(row.locator(".ne-repeats").inner_text().removeprefix("×"))
+    row.locator(".ne-repeats").click()
+    expect(visitor.page.locator(".ne-reviewed")).to_have_text(["harmless"] * repeats)
+    assert visitor.page.evaluate(f"{MAP}.labels.length")
+
+
 def test_a_count_of_overlap_opens_on_the_map(tab):
     visitor = tab("compare")
     wanted = visitor.texts(".ne-counts b")[0]

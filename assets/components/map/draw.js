@@ -207,7 +207,7 @@ window.drawMap = (() => {
 
     remove() {
       this.observer.disconnect();
-      this.data = null;
+      this.data = this.element.alertMap = null;
       this.map.remove();
     }
   }
