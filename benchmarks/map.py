@@ -2,13 +2,11 @@
 
 import statistics
 import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import psutil
 
-from benchmarks.inputs import FULL, inputs
+from benchmarks.inputs import FULL, inputs, scratch
 from benchmarks.measure import Row, under
 from tests.driver import COMMAND, Visitor, chromium, serve
 
@@ -30,13 +28,13 @@ RESPONSE = """async ([selector, position]) => {
 
 def rows() -> Iterator[Row]:
     folder = inputs(FULL)
-    with tempfile.TemporaryDirectory() as home, chromium() as browser:
-        repeats = Path(home, "visit-rate.parquet")  # its alerts repeat at one place, as a real detector's do
+    with scratch() as home, chromium() as browser:
+        repeats = home / "visit-rate.parquet"  # its alerts repeat at one place, as a real detector's do
         subprocess.run(
             [COMMAND, "baseline", "visit-rate", "--data", folder, "-o", repeats], check=True, capture_output=True
         )
         files = (folder / "run0.parquet", folder / "run1.parquet", repeats)
-        with serve(*files, "--data", folder, env={"NUMOSIM_EVAL_HOME": home}) as server:
+        with serve(*files, "--data", folder, env={"NUMOSIM_EVAL_HOME": str(home)}) as server:
             visitor = Visitor(browser, server.url)
             visitor.page.locator(".ne-value").first.wait_for(timeout=600_000)
             visitor.go("Map")
