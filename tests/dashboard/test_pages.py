@@ -84,8 +84,8 @@ def test_failed_work_is_said_on_every_page(app, city, score_file, page, monkeypa
 
 DATES = pd.DataFrame({"date": pd.date_range("2024-01-29", periods=28), "score": range(28)})
 FILES = {
-    "agent scores": (lambda s: s.groupby("agent_id")["score"].max().reset_index(), True, "most visited place"),
-    "days": (lambda s: s[["agent_id"]].drop_duplicates().merge(DATES, how="cross"), True, "One mark for each day"),
+    "agent scores": (lambda s: s.groupby("agent_id")["score"].max().reset_index(), True, "least familiar staypoint"),
+    "days": (lambda s: s[["agent_id"]].drop_duplicates().merge(DATES, how="cross"), True, "Each day is drawn at"),
     "no keys": (lambda s: s[["score", "anomaly"]], False, "Nothing to place these on a map"),
     "agent and label": (lambda s: s[["agent_id", "score", "anomaly"]], False, "Nothing to place these on a map"),
     "no coordinates": (lambda s: s.drop(columns=["poi_id", "end_datetime"]), False, "No coordinates, so no map"),
@@ -95,7 +95,7 @@ FILES = {
     "one row": (lambda s: s.iloc[5:6], False, "every staypoint is normal"),
     "few anomalies": (lambda s: s[s["agent_id"] < 100], False, "too few; it takes 20"),
     "constant": (lambda s: s[KEYS].assign(score=1), True, "draws a straight line across tied scores"),
-    "infinite": (lambda s: s[KEYS].assign(score=np.inf * (s["score"] - 1)), True, "One mark a staypoint"),
+    "infinite": (lambda s: s[KEYS].assign(score=np.inf * (s["score"] - 1)), True, "Score <b>inf"),
     "text ids": (
         lambda s: s.assign(agent_id="u" + s["agent_id"].astype(str), lat=52.5, lon=13 + s["poi_id"] / 1e4),
         False,
@@ -127,7 +127,7 @@ def test_points_join_the_slider_and_every_page(app, city, stays, tmp_path):
     next(button for button in app.button if button.label == "Read again").click().run()
     workspace.change(level="point")
     workspace.set(case=key_of_unit(workspace.view().units, 5))
-    assert "One mark a point" in " ".join(words_on(app, page) for page in PAGES)
+    assert "A point is drawn at" in " ".join(words_on(app, page) for page in PAGES)
 
 
 @pytest.mark.parametrize("level", ["staypoint", "agent"])
