@@ -79,7 +79,7 @@ class RankTable:
     def negatives(self) -> Any:
         return self.through[..., -1]
 
-    @property
+    @cached_property
     def units(self) -> Any:
         return self.positives + self.negatives
 
@@ -88,7 +88,7 @@ class RankTable:
         """Normal and anomalous."""
         return int(self.through[-1] - self.above[-1]), int(self.gained[-1])
 
-    @property
+    @cached_property
     def scored(self) -> int:
         return int(self.units) - sum(self.unscored)
 

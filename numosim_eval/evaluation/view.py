@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -126,7 +127,7 @@ class View:
     def scored(self) -> int:
         return self.counts.scored
 
-    @property
+    @cached_property
     def k(self) -> int:
         """The budget that holds for every detector beside this one."""
         if self.settings.threshold is None:
@@ -135,12 +136,12 @@ class View:
             return self.beside.k
         return count_beyond(self.ranking, self.sample, float(self.as_in_file(self.settings.threshold)))
 
-    @property
+    @cached_property
     def budget(self) -> int:
         """This detector's alerts: K, or all its scored units if those are fewer."""
         return min(self.k, self.scored)
 
-    @property
+    @cached_property
     def hits(self) -> float:
         return float(self.counts.hits_in_top(self.budget))
 
@@ -155,7 +156,7 @@ class View:
         """The last alert's score, in the file's own direction; NaN with no alerts."""
         return float(self.as_in_file(cut_off(self.ranking, self.sample, self.budget)))
 
-    @property
+    @cached_property
     def undefined_because(self) -> str:
         if not math.isnan(self.table.ap):
             return ""
@@ -184,6 +185,8 @@ class View:
             return View(self.detector, settings, self.test_set, self.beside)
         view = copy.copy(self)  # the same counts, cut elsewhere
         view.settings = settings
+        for name in ("k", "budget", "hits"):
+            vars(view).pop(name, None)
         return view
 
     def peers(self, detectors: Sequence[Detector]) -> list["View"]:
