@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -73,6 +74,11 @@ def csv_bytes(table: pa.Table) -> bytes:
     names = inert(pa.array(table.column_names)).to_pylist()
     pyarrow.csv.write_csv(pa.table([written(column) for column in table.columns], names), sink)
     return sink.getvalue().to_pybytes()
+
+
+def frame_csv(frame: Any) -> bytes:
+    """A DataFrame, at full precision."""
+    return csv_bytes(pa.Table.from_pandas(frame, preserve_index=False))
 
 
 def parquet_bytes(table: pa.Table) -> bytes:

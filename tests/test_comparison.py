@@ -1,14 +1,11 @@
-"""Leaderboards, verdicts, the summary's sentences and the table for a paper."""
+"""Leaderboards, verdicts and the summary's sentences."""
 
-import io
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from loaded import detectors_of
-from markdown_it import MarkdownIt
 
 from numosim_eval.evaluation.comparison import difference, leaderboard, verdict
 from numosim_eval.evaluation.intervals import resampled
@@ -17,8 +14,7 @@ from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
 from numosim_eval.explanation.factors import factor_of
 from numosim_eval.explanation.overlap import overlap
 from numosim_eval.figures import curves, errors, flat_maps
-from numosim_eval.figures.markup import as_csv, as_latex, as_markdown, html
-from numosim_eval.figures.tables import leaderboard_sheet, paper_sheet
+from numosim_eval.figures.tables import leaderboard_sheet
 
 
 @pytest.fixture(scope="module")
@@ -63,21 +59,6 @@ def test_detectors_with_other_labels_are_never_ranked_together(stays):
     other = stays.assign(anomaly=~stays["anomaly"])
     detectors = detectors_of({"a": stays, "b": stays.iloc[::-1], "c": other})
     assert [view.name for view in View(detectors[0], Settings()).peers(detectors)] == ["a", "b"]
-
-
-def test_names_stay_text_in_every_markup(stays, views_of):
-    name = r"=a_b|<i>*c*</i> [d](e) 50% & \input{x}"
-    [view] = views_of(**{name: stays["score"]})
-    sheet = paper_sheet(view, [view])
-    table = pd.read_csv(io.StringIO(as_csv(sheet, "settings")))
-    assert (table["Detector"][0], table["staypoint AP"][0]) == (f"'{name}", round(view.table.ap, 3))
-    escaped = name.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    assert f">{escaped}</td>" in MarkdownIt().enable("table").render(as_markdown(sheet, ""))
-    assert escaped in html("table", sheet)
-    assert (
-        r"=a\_b\textbar{}\textless{}i\textgreater{}{*}c{*}\textless{}/i\textgreater{} {[}d{]}(e) 50\% \& "
-        r"\textbackslash{}input\{x\} & "
-    ) in as_latex(sheet, "")
 
 
 def test_the_area_under_the_drawn_steps_is_ap(runs):

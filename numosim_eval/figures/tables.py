@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, difference, leaderboard
+from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, difference
 from numosim_eval.evaluation.intervals import why_no_interval
 from numosim_eval.evaluation.result import MaxF1
 from numosim_eval.evaluation.view import View
@@ -25,6 +25,7 @@ class Cell:
     action: str = ""  # what a click sends
     kind: int | None = None  # shows that outcome's symbol
     span: int = 1
+    is_best: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,14 @@ def levels_sheet(view: View) -> Sheet:
     )
 
 
-def leaderboard_sheet(models: Sequence[Model], focus: Model) -> Sheet:
+def leaderboard_sheet(ranked: Sequence[Model], focus: Model, apart: Sequence[Model] = ()) -> Sheet:
+    """Those `apart` come last."""
+
     def about(model: Model) -> str:
-        unscored = max(sum(run.unscored) for run in model.runs)
+        unscored = max(sum(run.counts.unscored) for run in model.runs)
         budget = min(run.budget for run in model.runs)
         facts = {
+            "on its own units, not ranked": model in apart or model.runs[0].on_own_units,
             "baseline": model.is_baseline,
             f"mean ± SD, n = {len(model.runs)}": len(model.runs) > 1,
             f"{unscored:,} unscored": unscored,
@@ -104,12 +108,12 @@ def leaderboard_sheet(models: Sequence[Model], focus: Model) -> Sheet:
         }
         return ", ".join(fact for fact, holds in facts.items() if holds)
 
-    most = focus.runs[0].k
-    waiting = "" if why_no_interval(focus.runs[0]) else "…"
-    rows = [
-        [Cell(m.name, about(m)), *(Cell(mean_text(m, k), span(k, m.interval(k)) or waiting) for k in METRIC_NAMES)]
-        for m in models
-    ]
+    def cells(model: Model) -> list[Cell]:
+        waiting = "" if why_no_interval(model.runs[0]) else "…"
+        return [Cell(mean_text(model, key), span(key, model.interval(key)) or waiting) for key in METRIC_NAMES]
+
+    models, most = [*ranked, *apart], focus.runs[0].k
+    rows = [[Cell(model.name, about(model)), *cells(model)] for model in models]
     return Sheet(
         ["Detector", *list(METRIC_NAMES.values())[:-1], f"Hits in the top {most:,}"], rows, models.index(focus)
     )
@@ -123,25 +127,6 @@ def difference_sheet(first: Model, second: Model) -> Sheet:
         value = ("+" if gap.value > 0 else "") + write(metric, gap.value)
         rows.append([Cell(METRIC_NAMES[metric]), Cell(value, span(metric, gap.interval)), Cell(ahead)])
     return Sheet(["", "Difference", "Ahead"], rows)
-
-
-def paper_sheet(view: View, shown: Sequence[View]) -> Sheet:
-    """Detectors by levels by AP and AUCROC."""
-    headings, boards = ["Detector"], []
-    for level in view.scores.levels:
-        other = view.at(level=level)
-        boards.append({model.name: model for model in leaderboard(other.peers([v.detector for v in shown]))})
-        headings += [f"{level} AP", f"{level} recipe AP", f"{level} AUCROC"]
-    rows = [
-        [Cell(model.name + (f" (n = {len(model.runs)})" if len(model.runs) > 1 else ""))]
-        + [
-            Cell(mean_text(found, metric) if found and len(found.runs) == len(model.runs) else "–")
-            for found in (board.get(model.name) for board in boards)
-            for metric in ("ap", "ap_trapezoid", "aucroc")
-        ]
-        for model in leaderboard(shown)
-    ]
-    return Sheet(headings, rows)
 
 
 def breakdown_sheet(breakdown: Breakdown, name: str) -> Sheet:
