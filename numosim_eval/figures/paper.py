@@ -1,5 +1,6 @@
 """The table for a paper: detectors by levels by metrics, as CSV, Markdown and LaTeX."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -130,7 +131,7 @@ class PaperTable:
 
     def _width(self, levels: Sequence[str]) -> float:
         rows = [row for block in self.blocks.values() for row in block]
-        letters = [min(max(len(row[0].text) for row in rows), NAME_LETTERS)]
+        letters = [min(max(_letters(row[0].text) for row in rows), NAME_LETTERS)]
         for column, metric in zip(self._columns(levels), [*self.metrics] * len(levels), strict=True):
             cells = (max(len(row[column].text), 0.75 * len(row[column].note)) for row in rows)
             letters.append(round(max(1.5 * len(HEADINGS[metric]), *cells)))
@@ -147,9 +148,9 @@ class PaperTable:
 
     def _pages(self) -> list[dict[str, Rows]]:
         pages: list[dict[str, Rows]] = [{}]
-        used = 0
+        used = math.ceil(_letters(self.caption) / 90)
         for heading, row in ((heading, row) for heading, block in self.blocks.items() for row in block):
-            lines = 1 + len(row[0].text) // NAME_LETTERS + any(cell.note for cell in row)
+            lines = math.ceil(_letters(row[0].text) / NAME_LETTERS) + any(cell.note for cell in row)
             used += lines + (heading not in pages[-1])
             if used > MOST_LINES:
                 pages, used = [*pages, {}], lines + 1
@@ -159,7 +160,7 @@ class PaperTable:
     def _float(self, levels: Sequence[str], blocks: dict[str, Rows], caption: str) -> str:
         columns, each = self._columns(levels), len(self.metrics)
         kind = "table" if self._width(levels) <= COLUMN_WIDTH else "table*"
-        wraps = any(len(row[0].text) > NAME_LETTERS for block in blocks.values() for row in block)
+        wraps = any(_letters(row[0].text) > NAME_LETTERS for block in blocks.values() for row in block)
         names = f"p{{{NAME_LETTERS * LETTER_WIDTH:.0f}pt}}" if wraps else "l"
         lines = [
             rf"\begin{{{kind}}}",
@@ -200,6 +201,11 @@ def _column(part: pd.DataFrame, metric: str, runs: pd.Series) -> list[Cell]:
         return Cell(text, f"[{', '.join(ends)}]" if ends else "", is_best=bool(row["ranked"]) and mean == best)
 
     return [cell(row, all_runs) for row, all_runs in zip(part.to_dict("records"), runs, strict=True)]
+
+
+def _letters(text: str) -> int:
+    """Its width in plain letters. One that LaTeX lacks is printed as a code."""
+    return sum(2 if each.isupper() else 1 for each in text) + 8 * latex_text(text).count("U+")
 
 
 def _markdown_text(text: str) -> str:

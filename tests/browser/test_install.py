@@ -1,5 +1,6 @@
 """An installed copy, outside the checkout. These download packages, so they run only with `pytest -m install`."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,8 +18,8 @@ def run(*words, **options):
     subprocess.run([str(word) for word in words], check=True, **options)
 
 
-def environment(folder, *packages):
-    run(sys.executable, "-m", "venv", folder / "venv")
+def environment(folder, python, *packages):
+    run(python, "-m", "venv", folder / "venv")
     run(folder / "venv/bin/pip", "install", "-q", *packages)
     return folder / "venv/bin"
 
@@ -29,12 +30,14 @@ def from_wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT)
     lowest = [line.split(",")[0].replace(">=", "==") for line in (ROOT / "requirements.txt").read_text().split()]
-    return environment(folder, f"{next(folder.glob('*.whl'))}[test]", *lowest)
+    return environment(folder, sys.executable, f"{next(folder.glob('*.whl'))}[test]", *lowest)
 
 
 @pytest.fixture(scope="module")
 def from_git(tmp_path_factory):
-    return environment(tmp_path_factory.mktemp("git"), f"git+{ROOT.as_uri()}")
+    """With the newest version of each dependency, on the Python that NEWEST_PYTHON names, or else this one."""
+    python = os.environ.get("NEWEST_PYTHON", sys.executable)
+    return environment(tmp_path_factory.mktemp("git"), python, f"numosim-eval[test] @ git+{ROOT.as_uri()}")
 
 
 @pytest.mark.parametrize("installed", ["from_wheel", "from_git"])
@@ -51,5 +54,7 @@ def test_every_page_shows_with_its_theme_and_basemap(installed, request, visit, 
         assert {"plotly.min.js", "outlines.json", "sea.json", "marks.svg"} <= served
 
 
-def test_the_lowest_versions_pass_the_tests(from_wheel):
-    run(from_wheel / "pytest", "-q", "tests", "--ignore=tests/browser", "-p", "no:cacheprovider", cwd=ROOT)
+@pytest.mark.parametrize("installed", ["from_wheel", "from_git"])
+def test_both_ends_of_the_allowed_versions_pass_the_tests(installed, request):
+    command = request.getfixturevalue(installed) / "pytest"
+    run(command, "-q", "tests", "--ignore=tests/browser", "-p", "no:cacheprovider", cwd=ROOT)
