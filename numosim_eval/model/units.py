@@ -224,6 +224,6 @@ def place_fixes(dataset: Dataset, agent: Array, instant: Array) -> tuple[Array, 
     while len(overlapped):
         stay[overlapped] -= 1
         overlapped = overlapped[fixes[overlapped] >= ends[stay[overlapped]]]
-    arrives = np.append(dataset.agent[1:], -2)[stay] == agent
+    arrives = np.append(dataset.agent[1:], np.int32(-2))[stay] == agent
     stay[~begun | (moving & ~arrives)] = -1
     return stay, moving
