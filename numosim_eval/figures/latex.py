@@ -40,9 +40,9 @@ def latex_text(text: str) -> str:
 def _letter(letter: str) -> str:
     if letter in _LETTERS or " " <= letter <= "~":
         return _LETTERS.get(letter, letter)
-    base, *marks = parts = unicodedata.normalize("NFKD", letter)
-    if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFKD", letter)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     if parts != letter and all(part in _LETTERS or part.isascii() for part in parts):  # such as ₁, µ or a wide letter
         return "".join(map(_letter, parts))
     return rf"{{[}}U+{ord(letter):04X}{{]}}\allowbreak{{}}"

@@ -194,10 +194,10 @@ def _column(part: pd.DataFrame, metric: str, runs: pd.Series) -> list[Cell]:
     def cell(row: dict[str, Any], all_runs: int) -> Cell:
         if pd.isna(row[metric]):
             return Cell("–")
-        mean, spread = write(metric, row[metric]), row.get(f"{metric}_sd")
+        mean, spread = write(metric, row[metric]), row.get(f"{metric}_sd", math.nan)
         text = mean if pd.isna(spread) else f"{mean} ± {write(metric, spread)}"
         text += f" (n = {row['runs']:.0f})" if row["runs"] < all_runs else ""
-        ends = [write(metric, end) for name in ("low", "high") if pd.notna(end := row.get(f"{metric}_{name}"))]
+        ends = [write(metric, row[end]) for end in (f"{metric}_low", f"{metric}_high") if pd.notna(row.get(end))]
         return Cell(text, f"[{', '.join(ends)}]" if ends else "", is_best=bool(row["ranked"]) and mean == best)
 
     return [cell(row, all_runs) for row, all_runs in zip(part.to_dict("records"), runs, strict=True)]
