@@ -10,7 +10,7 @@ import streamlit as st
 
 from numosim_eval.dashboard.components import bound, show
 from numosim_eval.dashboard.map_place import MapPlace
-from numosim_eval.explanation.factors import days_spanned, factor_names, factor_of
+from numosim_eval.explanation.factors import days_spanned
 from numosim_eval.explanation.filters import (
     PINNED,
     SEEN,
@@ -25,13 +25,14 @@ from numosim_eval.explanation.filters import (
 )
 from numosim_eval.explanation.listing import Listing
 from numosim_eval.explanation.outcomes import PLURALS, outcomes_of
+from numosim_eval.explanation.own_columns import factor_for, factors_for
 from numosim_eval.project.contents import VERDICTS
 
 Some = TypeVar("Some", bound=Filter)
 
 
 def draw_filter_editor(place: MapPlace, listing: Listing) -> None:
-    names = factor_names(place.view.units)
+    names = factors_for(place.view)
     outcome, review = _found(listing.filters, Outcome), _found(listing.filters, Reviewed)
     states = [UNSEEN, SEEN, *VERDICTS, PINNED]
     _pills(
@@ -76,7 +77,7 @@ def _groups(place: MapPlace, listing: Listing, names: list[str]) -> None:
     with left:
         in_order = sorted(names, key=lambda name: name in ("Hour", "Weekday", "Date"))  # time has controls below
         name = st.selectbox("Factor", in_order, key="filter factor")
-    factor = factor_of(view.units, name)
+    factor = factor_for(view, name)
     current = next((f.labels for f in listing.applied if isinstance(f, InGroups) and f.factor == name), ())
     present = set(np.unique(factor.group[outcomes_of(view).unit]).tolist())
     labels = [label for group, label in enumerate(factor.labels) if group in present or label in current]

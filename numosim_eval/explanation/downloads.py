@@ -11,16 +11,17 @@ from numosim_eval.arrays import Array
 from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.anchors import anchors, local_times, origins
 from numosim_eval.explanation.outcomes import KINDS, Outcomes, outcomes_of
+from numosim_eval.explanation.own_columns import own_values
 from numosim_eval.explanation.reviews import Reviews, reviews_among
 from numosim_eval.explanation.words import place_names
 from numosim_eval.model.clock import SECOND
-from numosim_eval.writing import csv_bytes, key_table
+from numosim_eval.writing import frame_csv, key_table
 
 FORMATS = {"CSV": "csv", "GeoJSON": "geojson", "GeoPackage": "gpkg"}
 
 
 def alerts_table(view: View, outcomes: Outcomes | None = None, reviews: Reviews | None = None) -> pd.DataFrame:
-    """A row for each alert and miss, or for those given, with keys that merge with the dataset's."""
+    """A row for each alert and miss, or for those given, with keys that merge and the file's own columns."""
     outcomes = outcomes_of(view) if outcomes is None else outcomes
     units = outcomes.unit
     columns = {
@@ -29,13 +30,19 @@ def alerts_table(view: View, outcomes: Outcomes | None = None, reviews: Reviews 
         **key_table(view.units, units).to_pandas(),
         "rank": outcomes.rank.astype(np.int64),
         "score": view.as_in_file(view.ranking.scores[units]),
-        **(_where_and_when(view, units) if view.dataset.has_stays else {}),
+        **(where_and_when(view, units) if view.dataset.has_stays else {}),
         **_reviews(view, units, reviews or {}),
     }
+    taken = {"fid", "geom", "geometry", *columns}  # a GeoPackage has those, and ignores case
+    for name, values in own_values(view, units).items():
+        while name.lower() in taken:
+            name = f"own {name}"
+        taken.add(name.lower())
+        columns[name] = values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get if values.null_count else None)
     return pd.DataFrame(columns)
 
 
-def _where_and_when(view: View, units: Array) -> dict[str, Array]:
+def where_and_when(view: View, units: Array) -> dict[str, Array]:
     stays = anchors(view, units)
     wall = local_times(view, units, stays)
     precision = "us" if (wall % SECOND).any() else "s"
@@ -62,13 +69,12 @@ def _reviews(view: View, units: Array, reviews: Reviews) -> dict[str, Array]:
 
 def export(table: pd.DataFrame, suffix: str) -> bytes:
     """An `alerts_table` as a file. Rows with no coordinates stay, with no geometry."""
-    columns = pa.Table.from_pandas(table, preserve_index=False)
     if suffix == "csv":
-        return csv_bytes(columns)
+        return frame_csv(table)
     import geopandas  # slow to import
 
     # GeoPackage would move times to UTC and cut them to milliseconds; as text, keys stay exact.
-    times = [field.name for field in columns.schema if pa.types.is_temporal(field.type)]
+    times = [field.name for field in pa.Schema.from_pandas(table) if pa.types.is_temporal(field.type)]
     table = table.assign(**{name: [time.isoformat() for time in table[name]] for name in times})
     table["score"] = table["score"].clip(-np.finfo(float).max, np.finfo(float).max)  # JSON has no infinity
     points = geopandas.GeoSeries.from_xy(table["longitude"], table["latitude"], crs=4326)

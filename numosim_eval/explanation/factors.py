@@ -141,7 +141,7 @@ def _date(units: Units) -> Factor:
     return Factor(labels, group, "on {}" if length == 1 else "from {}")
 
 
-def _binned(length: int, values: Callable[[slice], Array], edges: dict[float, str], phrase: str) -> Factor:
+def binned(length: int, values: Callable[[slice], Array], edges: dict[float, str], phrase: str) -> Factor:
     def group(block: slice) -> Array:
         value = values(block)
         passed = sum((value >= edge).view(np.uint8) for edge in edges)
@@ -159,13 +159,13 @@ def _duration(dataset: Dataset) -> Factor:
         length = dataset.end[block] - dataset.start[block]
         return np.where(length > 0, length, np.nan)  # a stay with no end has its start for one
 
-    return _binned(len(dataset.start), lengths, edges, "lasting {}")
+    return binned(len(dataset.start), lengths, edges, "lasting {}")
 
 
 def _distance(dataset: Dataset, routine: Routine) -> Factor:
     metres = routine.metres_from_home(stays_of(dataset))
     edges = {1000.0 * km: f"{km} km" for km in (1, 3, 10, 20, 40)}
-    return _binned(len(metres), lambda block: metres[block], edges, "{} from home")
+    return binned(len(metres), lambda block: metres[block], edges, "{} from home")
 
 
 def _activity(places: Places) -> Factor:

@@ -1,8 +1,10 @@
 """A column of scores matched to a dataset, the receipt that says how, and the detector that it belongs to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from numosim_eval.arrays import Array, blocks
 from numosim_eval.cache import Cache, unload
@@ -34,11 +36,13 @@ class Receipt:
     unscored_anomalous: int
     notes: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()  # what the user told the reader
+    own_columns: tuple[str, ...] = ()  # neither keys, labels nor scores
 
     def lines(self) -> dict[str, str]:
         """The receipt in words, by heading."""
         lines = {
             "Columns": ", ".join(f"{role}: {name}" for role, name in self.columns.items()),
+            "Own columns": ", ".join(self.own_columns),
             "Unit": self.unit,
             "Direction": self.direction,
             "Clock": self.clock,
@@ -53,6 +57,14 @@ class Receipt:
         return {heading: text for heading, text in lines.items() if text}
 
 
+class OwnColumns:
+    """The columns that a receipt lists as the file's own. A project subclasses it, to read each when first needed."""
+
+    def read(self, names: Sequence[str]) -> dict[str, pa.Array]:
+        """Each has a value, or null, for every one of the file's units."""
+        return {}
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """Whatever is worked out from scores is kept on this, so it outlives a change of name."""
@@ -65,6 +77,7 @@ class Scores:
     is_negated: bool = False  # low scores were the odd ones in the file
     unmatched_rows: Array = field(default_factory=lambda: np.empty(0, np.int64))
     cache: Cache = field(default_factory=Cache)
+    own: OwnColumns = field(default_factory=OwnColumns)
 
     @property
     def dataset(self) -> Dataset:

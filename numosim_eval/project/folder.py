@@ -26,7 +26,7 @@ from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import check_size, damage_reported
 
-CACHE_FORMAT = 1
+CACHE_FORMAT = 2
 ABANDONED_SECONDS = 3600  # an unnamed file younger than this may be another writer's work in hand
 
 

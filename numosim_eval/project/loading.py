@@ -16,6 +16,7 @@ from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.detector import Scores
 from numosim_eval.project.cached import dataset_from, dataset_values, scores_from, scores_values
 from numosim_eval.project.contents import POPULATION, Contents, Entry, File
+from numosim_eval.project.own_columns import FileColumns
 from numosim_eval.project.store import Store
 from numosim_eval.reading.datasets import AgentList, open_dataset, with_context
 from numosim_eval.reading.formats import read_table
@@ -141,10 +142,10 @@ class Loader:
                     raise table.error(f"'{entry.column}' is no longer read as a score. Correct the columns.")
                 return scores_values(found[entry.column], dataset)
 
-            values = cache.get("scores", read)
+            values, own = cache.get("scores", read), FileColumns(self.store, entry, dataset, cache)
             if dataset and "dataset name" not in values:
-                return scores_from(values, dataset, cache)
-            return scores_from(values, dataset_from(values, {"labels": source}, cache), cache)
+                return scores_from(values, dataset, cache, own)
+            return scores_from(values, dataset_from(values, {"labels": source}, cache), cache, own)
 
         return self.remembered(self.key(contents, entry), load)
 

@@ -20,7 +20,7 @@ from numosim_eval.reading.names import TIME_KEYS
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import Roles, assign_roles, listing, score_columns, time_choices, unknown_times
 from numosim_eval.reading.source import Source
-from numosim_eval.reading.table import Table
+from numosim_eval.reading.table import INDEX, Table
 from numosim_eval.reading.values import read_ids, read_numbers
 
 MOST_UNSCORED = 0.05
@@ -39,21 +39,42 @@ def read_scores(
     source: Source, table: Table, dataset: Dataset | None, options: ReadOptions, only: str | None = None
 ) -> dict[str, Scores]:
     """Each score column by name, or `only` one of them, which comes out just as it does beside the others."""
+    roles, match, scores, notes = _matched(source, table, dataset, options, only)
+    wanted = [only] if only in scores else list(scores)
+    return {name: _scores(table, roles, options, match, name, scores.pop(name), notes) for name in wanted}
+
+
+def rows_of_units(
+    source: Source, table: Table, dataset: Dataset | None, options: ReadOptions, column: str
+) -> Array | None:
+    """For each unit of that column's Scores, its first row in the table, or -1; None if unit i is row i."""
+    _, match, scores, _ = _matched(source, table, dataset, options, column)
+    if match.target is None:
+        return None
+    rows = np.full(len(match.units) + 1, -1, np.int32)  # unmatched rows land on the spare end
+    rows[match.target[::-1]] = np.arange(table.rows, dtype=np.int32)[::-1]
+    rows = rows[:-1]
+    return rows[~np.isnan(scores[column][rows])] if isinstance(match.units, Points) else rows
+
+
+def _matched(
+    source: Source, table: Table, dataset: Dataset | None, options: ReadOptions, only: str | None
+) -> tuple[Roles, Match, dict[str, Array], list[str]]:
+    """The roles, with no score among their `others`; the match; the scores in the table's order; and any notes."""
     roles = assign_roles(table, options.column)
     names = score_columns(table, roles, has_labels=dataset is not None)
-    wanted = [only] if only in names else names
+    others = [name for name in roles.others if name not in names]
     if dataset and not _needs_own_labels(table, roles, options, names):
-        scores = {name: read_numbers(table, name) for name in wanted}
+        scores = {name: read_numbers(table, name) for name in ([only] if only in names else names)}
         if "agent" in roles.columns:
             match = match_by_key(table, roles, dataset, options)
         else:
-            others = [name for name in roles.others if name not in names]
             match = match_by_position(table, roles, others, dataset, options.unit)
         notes = _compare_labels(table, roles, options, match)
     else:
         scores = {name: read_numbers(table, name) for name in names}
         match, notes = _as_own_dataset(source, table, roles, options, scores), []
-    return {name: _scores(table, roles, options, match, name, scores.pop(name), notes) for name in wanted}
+    return replace(roles, others=tuple(others)), match, scores, notes
 
 
 def agents_in(table: Table, options: ReadOptions) -> Array | None:
@@ -167,6 +188,7 @@ def _scores(
         unscored_anomalous=anomalous,
         notes=tuple(filter(None, [*notes, dataset.note])),
         answers=options.in_words(),
+        own_columns=tuple(name for name in roles.others if not name.startswith(INDEX)),
     )
     is_baseline = release.BASELINE_KEY in table.metadata
     found = Scores(
