@@ -64,6 +64,10 @@ class InputError(ValueError):
         return self.worded(as_keyword)
 
 
+class UnknownDetectorError(InputError, KeyError):
+    """What `project["nope"]` raises."""
+
+
 def require_one_of(what: str, value: str | None, allowed: Collection[str]) -> None:
     if value is not None and value not in allowed:
         raise InputError(f"{what} is one of {', '.join(allowed)}, not '{value}'.")

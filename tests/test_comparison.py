@@ -12,7 +12,6 @@ from numosim_eval.evaluation.intervals import resampled
 from numosim_eval.evaluation.view import Settings, View
 from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
 from numosim_eval.explanation.factors import factor_of
-from numosim_eval.explanation.overlap import overlap
 from numosim_eval.figures import curves, errors, flat_maps
 from numosim_eval.figures.tables import leaderboard_sheet
 
@@ -46,13 +45,6 @@ def test_runs_of_one_model_are_judged_by_their_mean_never_the_luckiest(runs):
     assert difference(grouped["ours"], grouped["good"]).sign != 1
     row = next(row for row in leaderboard_sheet([*grouped.values()], grouped["ours"]).rows if row[0].text == "ours")
     assert (row[0].note, row[1].text) == ("mean ± SD, n = 3", f"{np.mean(aps):.3f} ± {np.std(aps, ddof=1):.3f}")
-
-
-def test_the_overlap_divides_the_anomalies(runs, stays):
-    models = by_name(runs)
-    only_good, both, only_twin, neither = map(len, overlap(models["good"], models["twin"]).values())
-    assert (only_good + both, only_twin + both) == (runs[0].hits, runs[1].hits)
-    assert only_good + both + only_twin + neither == stays["anomaly"].sum()
 
 
 def test_detectors_with_other_labels_are_never_ranked_together(stays):

@@ -46,7 +46,7 @@ def test_a_filter_survives_being_text(text):
         Hours(22, 5),
         Agent(text),
         Reviewed((UNSEEN,)),
-        OutcomeUnder(FALSE_POSITIVE, False, (3, 4)),
+        OutcomeUnder(FALSE_POSITIVE, False, 3),
     ]
     assert parse_filters(map(str, filters)) == filters
 
@@ -94,7 +94,7 @@ def test_a_filter_that_means_nothing_at_a_level_says_so_and_keeps_everything(pai
     view = pair[0]
     trips, agents = view.at(level="trip"), Scope(view.at(level="agent"))
     region, home = InGroups.of(view, "Region", [3]), InGroups.of(trips, "Home region", [3])
-    filters = [region, home, Hours(1, 2), Dates(date.min, date.min), Agent("x"), OutcomeUnder(CAUGHT, True, (99,))]
+    filters = [region, home, Hours(1, 2), Dates(date.min, date.min), Agent("x"), OutcomeUnder(CAUGHT, True, 99)]
     assert all(each.why_not(agents) for each in filters)
     assert not home.why_not(Scope(trips))
     assert len(apply(filters, agents)) == len(outcomes_of(agents.view))
@@ -102,7 +102,7 @@ def test_a_filter_that_means_nothing_at_a_level_says_so_and_keeps_everything(pai
 
 def test_false_positives_new_since_another_detector(pair):
     new, old = (set(each.unit[each.kind == FALSE_POSITIVE]) for each in map(outcomes_of, pair))
-    filters = [Outcome((FALSE_POSITIVE,)), OutcomeUnder(FALSE_POSITIVE, False, (pair[1].detector.id,))]
+    filters = [Outcome((FALSE_POSITIVE,)), OutcomeUnder(FALSE_POSITIVE, False, pair[1].detector.id)]
     scope = Scope(pair[0], [pair[1].detector])
     assert set(apply(filters, scope).unit) == new - old != set()
     assert filters[1].label(scope) == "Not a false positive of b"

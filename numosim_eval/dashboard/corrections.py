@@ -40,6 +40,19 @@ TYPED = {  # the options that take any text, with a hint
 def draw_receipt(workspace: Workspace, entry: Entry, scores: Scores) -> None:
     receipt, units = scores.receipt, scores.judged_units
     show("pairs", receipt.lines())
+    if siblings := (detector := workspace.project[entry]).siblings:
+
+        def keep_as_column(progress: Progress) -> Outcome:
+            progress(f"Reading {entry.file.name} again")
+            detector.keep_as_column()
+            return Outcome(focus=siblings[0].id)
+
+        def press() -> None:
+            workspace.put_away([entry.id])
+            workspace.run(keep_as_column)
+
+        hint = "For a part of a score. It then appears in the cases, filters and downloads of the file's other scores."
+        st.button("Keep as a column, not a detector", on_click=press, help=hint)
 
     def unscored(rows: slice) -> pa.Table:
         which = np.flatnonzero(np.isnan(scores.at(units.level)))[rows]

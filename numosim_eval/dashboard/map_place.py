@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from numosim_eval.dashboard import session
+from numosim_eval.dashboard import outcome, session
 from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.case import Case, agent_searched, case_of, unit_for, unit_of
@@ -21,8 +21,19 @@ from numosim_eval.project.contents import Review
 Message = dict[str, Any]
 
 
-def open_on_map(filters: Sequence[Filter]) -> None:
-    """In place of any other filters, so that the list is as long as the count that was clicked."""
+def open_on_map(filters: Sequence[Filter], under: View | None = None) -> None:
+    """In place of any other filters, so that the list is as long as the count that was clicked.
+
+    The map lists the focused detector's alerts, so `under` takes the focus, and keeps the budget that it has now.
+    """
+    workspace = session.current()
+    if under and (focus := workspace.view()) and under.detector.id != focus.detector.id:
+        workspace.set(detector=under.detector.id)
+        if focus.settings.threshold is not None or focus.on_own_units:
+            workspace.change(top=under.k or None)
+        back = outcome.button(f"Back to {focus.name}", lambda progress: outcome.Outcome(focus=focus.detector.id))
+        words = f"These are on {under.name}'s list, so it now has the focus."
+        workspace.notify([outcome.Notice(words, (back,), is_problem=False)])
     session.go("map", filter=list(filters), case=None)
 
 
@@ -49,7 +60,7 @@ class MapPlace:
 
     def listing(self) -> Listing:
         contents, filters = self.workspace.project.contents, self.filters
-        named = {id for each in filters if isinstance(each, OutcomeUnder) for id in each.detectors}
+        named = {each.detector for each in filters if isinstance(each, OutcomeUnder)}
         others = (self.workspace.detector(entry) for entry in contents.detectors if entry.id in named)
         return Listing(Scope(self.view, list(filter(None, others)), contents.reviews), filters)
 

@@ -17,8 +17,9 @@ import numpy as np
 
 from numosim_eval.arrays import Array
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.factors import Factor, factor_names, factor_of
+from numosim_eval.explanation.factors import Factor, factor_names
 from numosim_eval.explanation.outcomes import KINDS, PLURALS, Outcomes, outcomes_of
+from numosim_eval.explanation.own_columns import factor_for, factors_for
 from numosim_eval.explanation.reviews import Review, Reviews, reviews_among
 from numosim_eval.explanation.words import date_text
 from numosim_eval.model.clock import DAY, HOUR
@@ -113,7 +114,7 @@ class InGroups(Filter):
 
     @classmethod
     def of(cls, view: View, name: str, groups: Iterable[int]) -> Self:
-        factor = factor_of(view.units, name)
+        factor = factor_for(view, name)
         return cls(name, tuple(factor.labels[group] for group in groups), _metres(factor))
 
     @classmethod
@@ -133,9 +134,9 @@ class InGroups(Filter):
 
     def keeps(self, scope: Scope, outcomes: Outcomes) -> Array:
         view = scope.view
-        if self.factor not in factor_names(view.units):
+        if self.factor not in factors_for(view):
             raise DoesNotApplyError(f"{view.level}s are not grouped this way")
-        factor = factor_of(view.units, self.factor)
+        factor = factor_for(view, self.factor)
         if _metres(factor) != self.metres:
             raise DoesNotApplyError(f"these {view.level}s' regions have other borders")
         groups = [group for group, label in enumerate(factor.labels) if label in self.labels]
@@ -260,42 +261,41 @@ class Reviewed(Filter):
 
 @dataclass(frozen=True)
 class OutcomeUnder(Filter):
-    """Units that have, or lack, an outcome under another detector; given a model's runs, under over half of them."""
+    """Units that have, or lack, an outcome under another detector."""
 
     name = "under"
     kind: int
     holds: bool
-    detectors: tuple[int, ...]  # ids
+    detector: int  # its id
 
     @classmethod
     def read(cls, parts: list[str]) -> Self:
-        holds, kind, first, *more = parts
-        return cls(KINDS.index(kind), bool(["not", "is"].index(holds)), tuple(sorted({*map(int, [first, *more])})))
+        holds, kind, detector = parts
+        return cls(KINDS.index(kind), bool(["not", "is"].index(holds)), int(detector))
 
     def parts(self) -> Sequence[object]:
-        return ["is" if self.holds else "not", KINDS[self.kind], *self.detectors]
+        return ["is" if self.holds else "not", KINDS[self.kind], self.detector]
 
     @property
     def subject(self) -> tuple[object, ...]:
-        return self.name, self.kind, self.detectors
+        return self.name, self.kind, self.detector
 
-    def _runs(self, scope: Scope) -> list[Detector]:
-        return list({each.id: each for each in scope.detectors if each.id in self.detectors}.values())
+    def _other(self, scope: Scope) -> Detector | None:
+        return next((each for each in scope.detectors if each.id == self.detector), None)
 
     def label(self, scope: Scope) -> str:
-        runs = self._runs(scope)
-        who = ", ".join(dict.fromkeys(run.group if len(runs) > 1 and run.group else run.name for run in runs))
-        what = ("caught by", "a false positive of", "missed by")[self.kind]
-        return f"{what.capitalize() if self.holds else 'Not ' + what} {who or 'another detector'}"
+        what, other = ("caught by", "a false positive of", "missed by")[self.kind], self._other(scope)
+        return f"{what.capitalize() if self.holds else 'Not ' + what} {other.name if other else 'another detector'}"
 
     def keeps(self, scope: Scope, outcomes: Outcomes) -> Array:
-        peers = scope.view.peers(runs := self._runs(scope))
-        if len(runs) < len(self.detectors):
+        if (other := self._other(scope)) is None:
             raise DoesNotApplyError("that detector is gone")
-        if len(peers) < len(runs):
+        if other.id == scope.view.detector.id:
+            raise DoesNotApplyError("this is its own list")
+        if not (peers := scope.view.peers([other])):
             raise DoesNotApplyError(f"that detector is not judged on these {scope.view.level}s")
-        votes = sum(np.isin(outcomes.unit, theirs.unit[theirs.kind == self.kind]) for theirs in map(outcomes_of, peers))
-        return np.asarray(2 * votes > len(peers)) == self.holds
+        theirs = outcomes_of(peers[0])
+        return np.isin(outcomes.unit, theirs.unit[theirs.kind == self.kind]) == self.holds
 
 
 _BY_NAME: dict[str, type[Filter]] = {

@@ -36,20 +36,41 @@ def findings_of(view: View) -> list[Finding]:
 
 
 def _finding(view: View, name: str, tally: Tally, kind: int, tests: int) -> Finding | None:
-    errors, sizes = (tally.missed, tally.anomalies) if kind == MISSED else (tally.false_positives, tally.normal)
-    total, everyone = errors.sum(), sizes.sum()
+    outcomes, sizes = outcomes_of(view), tally.anomalies if kind == MISSED else tally.normal
+    units = outcomes.unit[outcomes.kind == kind]
+    if (found := standing_out(view, name, units, sizes, tests)) is None:
+        return None
+    what, whole = ("misses", "anomalous") if kind == MISSED else ("false positives", "normal")
+    sentence = (
+        f"{found.subject} hold {share_text(found.held / len(units))} of the {what}, "
+        f"but are {share_text(found.size / sizes.sum())} of the {whole} {view.level}s."
+    )
+    return Finding(name, found.groups, kind, found.held, sentence, found.evidence)
+
+
+@dataclass(frozen=True)
+class Standout:
+    groups: tuple[int, ...]
+    subject: str  # such as "Staypoints on a Sunday"
+    held: int
+    size: int
+    evidence: float
+
+
+def standing_out(view: View, name: str, units: Array, sizes: Array, tests: int) -> Standout | None:
+    """The groups of a factor that hold far more of some units than their sizes, which include those, explain."""
+    factor, total, everyone = factor_of(view.units, name), len(units), sizes.sum()
     if total in (0, everyone):
         return None
+    errors = np.bincount(group := factor.group[units], minlength=len(sizes))
     # An agent's errors come together, so the test counts a group's agents with an error, and scales its size alike.
-    outcomes = outcomes_of(view)
-    units = outcomes.unit[outcomes.kind == kind]
-    pairs = np.unique(view.units.agent[units].astype(np.int64) << 8 | tally.factor.group[units])
+    pairs = np.unique(view.units.agent[units].astype(np.int64) << 8 | group)
     agents = np.bincount(pairs & 0xFF, minlength=len(errors))
     trials = sizes * agents / np.maximum(errors, 1)
     chance = betainc(np.maximum(agents, 1), trials - agents + 1, total / everyone)  # the binomial tail
     far_more = errors * 1.0 * (everyone - sizes - total + errors) > ODDS_RATIO * (total - errors) * (sizes - errors)
-    standing_out = np.flatnonzero((agents >= FEWEST) & far_more & (chance < FALSE_FINDING_CHANCE / tests))
-    if not len(standing_out):
+    unlikely = np.flatnonzero((agents >= FEWEST) & far_more & (chance < FALSE_FINDING_CHANCE / tests))
+    if not len(unlikely):
         return None
 
     def evidence(groups: Array) -> float:
@@ -59,20 +80,15 @@ def _finding(view: View, name: str, tally: Tally, kind: int, tests: int) -> Find
         ratio = rel_entr(wrong, size * rate) + rel_entr(size - wrong, size * (1 - rate))
         return float(ratio.sum() * agents[groups].sum() / inside[0])
 
-    groups = np.sort(sorted(standing_out, key=lambda group: -evidence(np.array([group])))[:3])
-    held, size = int(errors[groups].sum()), int(sizes[groups].sum())
-    labels = tally.factor.words(groups.tolist())
-    before, _, after = tally.factor.phrase.rpartition("{}")
+    groups = np.sort(sorted(unlikely, key=lambda group: -evidence(np.array([group])))[:3])
+    labels = factor.words(groups.tolist())
+    before, _, after = factor.phrase.rpartition("{}")
     which = f"with {name.lower()} unknown" if labels == UNKNOWN else before + labels + after
-    what, whole = ("misses", "anomalous") if kind == MISSED else ("false positives", "normal")
-    sentence = (
-        f"{view.level.capitalize()}s {which} hold {_percent(held / total)} of the {what}, "
-        f"but are {_percent(size / everyone)} of the {whole} {view.level}s."
-    )
-    return Finding(name, tuple(groups.tolist()), kind, held, sentence, evidence(groups))
+    held, size = int(errors[groups].sum()), int(sizes[groups].sum())
+    return Standout(tuple(groups.tolist()), f"{view.level.capitalize()}s {which}", held, size, evidence(groups))
 
 
-def _percent(share: float) -> str:
+def share_text(share: float) -> str:
     return (
         f"{share:.0%}" if share >= 0.1 else f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
     )

@@ -1,13 +1,16 @@
 """Charts and a table of where a detector fails: one factor's groups, and the scores of normal and anomalous units."""
 
 import json
-from typing import Any, TypedDict
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from numosim_eval.arrays import Array
+from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.breakdown import Breakdown, Distribution
 from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED
+from numosim_eval.figures.curves import short_names
 from numosim_eval.figures.style import (
     BLUE,
     GREY,
@@ -17,6 +20,7 @@ from numosim_eval.figures.style import (
     Figure,
     axis,
     figure,
+    line_of,
     listed,
     literal,
     number,
@@ -24,12 +28,15 @@ from numosim_eval.figures.style import (
 )
 from numosim_eval.figures.tables import Cell, Sheet
 
+MOST_REGIONS = 15
+
 
 class Link(TypedDict):
     """What a click on a bar, a hexagon or a count asks to see on the map."""
 
     group: int
     kinds: list[int]
+    beside: NotRequired[bool]  # on the second detector's list
 
 
 def breakdown_sheet(breakdown: Breakdown, name: str) -> Sheet:
@@ -53,9 +60,9 @@ def breakdown_sheet(breakdown: Breakdown, name: str) -> Sheet:
     return Sheet([name, "Units", *counts, "AP", "Chance", "AUCROC", "Recall", "False-positive rate"], rows)
 
 
-def breakdown_figure(breakdown: Breakdown) -> Figure:
+def breakdown_figure(breakdown: Breakdown, groups: Array | None = None) -> Figure:
     """Side by side for each group: false-positive rate, recall, and AP against its chance level."""
-    tally, groups = breakdown.tally, breakdown.groups
+    tally, groups = breakdown.tally, breakdown.groups if groups is None else groups
     rows = list(range(len(groups)))
     panels: list[tuple[str, Array, str, int | None]] = [
         ("False-positive rate", tally.false_positive_rate, ORANGE, FALSE_POSITIVE),
@@ -115,6 +122,31 @@ def breakdown_figure(breakdown: Breakdown) -> Figure:
         bargap=0.3,
         **axes,
     )
+
+
+def side_by_side_figure(views: Sequence[View], breakdowns: Sequence[Breakdown]) -> Figure:
+    """Two detectors' bars on shared axes, each in its own colour. Of regions, those with the most errors."""
+    groups = breakdowns[0].groups
+    if breakdowns[0].tally.factor.grid:
+        errors = sum(each.tally.false_positives[groups] + each.tally.missed[groups] for each in breakdowns)
+        groups = groups[np.argsort(-errors, kind="stable")[:MOST_REGIONS]]
+    first, second = (breakdown_figure(each, groups) for each in breakdowns)
+    names, layout = short_names([view.name for view in views], 40), first["layout"]
+    for view, own in zip(views, (first, second), strict=True):
+        line, is_second = line_of(view.detector.colour), own is second
+        hatching = {"shape": "/" if is_second else "", "fgcolor": "white", "bgcolor": line["color"], "solidity": 0.2}
+        for panel, bars in enumerate(own["data"][:-1]):
+            bars |= {"name": names[view.name], "showlegend": not panel, "legendgroup": str(view.detector.id)}
+            bars["marker"] = {"color": line["color"], "pattern": hatching}
+            bars["customdata"] = [link | {"beside": is_second} for link in bars["customdata"]]
+    for name in (name for name in layout if name.startswith("xaxis")):
+        layout[name]["range"] = max(layout[name]["range"], second["layout"][name]["range"])
+    height = 80 + 44 * len(groups)
+    legend = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top", "traceorder": "normal"}
+    layout |= {"height": height, "showlegend": True, "legend": legend, "bargap": 0.2}
+    layout["margin"]["t"] = 66
+    *bars, chance = first["data"]
+    return {"data": [*bars, *second["data"][:-1], chance | {"showlegend": False}], "layout": layout}
 
 
 def distribution_figure(distribution: Distribution, cut_off: float, level: str) -> Figure:

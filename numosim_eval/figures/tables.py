@@ -123,10 +123,10 @@ def difference_sheet(first: Model, second: Model) -> Sheet:
     rows = []
     for metric in ("ap", "aucroc", "hits"):
         gap = difference(first, second, metric)
-        ahead = {None: "", 0: "too close to call", 1: first.name, -1: second.name}[gap.sign]
+        ahead = {None: "", 0: "too close to call", 1: f"{first.name} leads", -1: f"{second.name} leads"}[gap.sign]
         value = ("+" if gap.value > 0 else "") + write(metric, gap.value)
         rows.append([Cell(METRIC_NAMES[metric]), Cell(value, span(metric, gap.interval)), Cell(ahead)])
-    return Sheet(["", "Difference", "Ahead"], rows)
+    return Sheet(["", "Difference", "Verdict"], rows)
 
 
 def breakdown_sheet(breakdown: Breakdown, name: str) -> Sheet:

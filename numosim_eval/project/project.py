@@ -1,14 +1,14 @@
 """`Project`: the one way in for Python, the command line and the dashboard."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from numosim_eval.errors import Choice, InputError, option, require_one_of
+from numosim_eval.errors import Choice, InputError, UnknownDetectorError, option, require_one_of
 from numosim_eval.evaluation.ahead import count_ahead
 from numosim_eval.evaluation.test_sets import TestSet, scored_by
 from numosim_eval.model.dataset import Dataset
@@ -19,14 +19,20 @@ from numosim_eval.project.agent_lists import agents_kept
 from numosim_eval.project.contents import VERDICTS, Contents, Entry, File, Review
 from numosim_eval.project.folder import FolderStore
 from numosim_eval.project.given import Given, given_scores
-from numosim_eval.project.handles import ProjectDetector
+from numosim_eval.project.handles import ProjectDetector, first_view
 from numosim_eval.project.intake import Intake, Progress
 from numosim_eval.project.loading import Loader
+from numosim_eval.project.moving import TemporaryStore, copied
 from numosim_eval.project.parts import PartError, take_parts
 from numosim_eval.project.store import Store, Upload
 from numosim_eval.reading.layouts import given_parts
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.source import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from numosim_eval.project.showing import Dashboard
 
 Named = Detector | Entry | str | int  # a detector, its name or its id
 
@@ -96,7 +102,7 @@ class Project:
 
     @property
     def folder(self) -> Path | None:
-        return self.store.folder
+        return None if isinstance(self.store, TemporaryStore) else self.store.folder
 
     @property
     def contents(self) -> Contents:
@@ -122,9 +128,55 @@ class Project:
     def __getitem__(self, detector: Named) -> ProjectDetector:
         return self.detector(self.entry(detector), self.contents)
 
+    def __iter__(self) -> Iterator[ProjectDetector]:
+        return iter(self.detectors)
+
+    def __contains__(self, named: Named) -> bool:
+        return any(getattr(named, "id", named) in (entry.id, entry.name) for entry in self.contents.detectors)
+
     def __repr__(self) -> str:
         names = [entry.name for entry in self.contents.detectors]
         return f"<Project {self.name!r} {f'at {self.folder}' if self.folder else 'in memory'}: {names}>"
+
+    def _repr_html_(self) -> str:
+        from numosim_eval.project.notebook import project_html
+
+        return project_html(self)
+
+    def leaderboard(
+        self, level: str | None = None, *, ci: bool = False, types: bool = False, **settings: Any
+    ) -> "pd.DataFrame":
+        """Best AP first, by default at the agent level. See `ProjectView.leaderboard`.
+
+        >>> project.leaderboard()[["detector", "ap", "hits"]]
+          detector   ap  hits
+        0       v2  1.0   2.0
+        1       v1  0.5   1.0
+        """
+        return first_view(self, level, **settings).leaderboard(ci=ci, types=types)
+
+    def show(self, port: int | None = None) -> "Dashboard":
+        """Open the dashboard, without waiting for it to end. It and Python each see the other's changes.
+
+        A project in memory is copied to a temporary folder for that, which goes when Python ends.
+        """
+        from numosim_eval.project.showing import dashboard_for
+
+        store = self.store if isinstance(self.store, FolderStore) else self._move(None)
+        return dashboard_for(store, port)
+
+    def save(self, folder: "str | os.PathLike[str]") -> None:
+        """Copy it to a new folder, and save every later change there. Its dashboard, if open, ends."""
+        from numosim_eval.project.showing import stop_dashboard
+
+        old = self.store.folder
+        self._move(Path(folder).expanduser().resolve())
+        stop_dashboard(old)
+
+    def _move(self, folder: Path | None) -> FolderStore:
+        self.store = store = copied(self.store, folder)
+        self.loader = Loader(store)
+        return store
 
     def detector(self, entry: Entry, contents: Contents) -> ProjectDetector:
         scores = self.loader.scores(contents, entry)
@@ -138,7 +190,9 @@ class Project:
             found = contents.entries.get(named if isinstance(named, int) else named.id)
         if found is None:
             names = ", ".join(entry.name for entry in contents.detectors) or "none yet"
-            raise InputError(f"{self.name} has no detector '{getattr(named, 'name', named)}'. It has: {names}.")
+            raise UnknownDetectorError(
+                f"{self.name} has no detector '{getattr(named, 'name', named)}'. It has: {names}."
+            )
         return found
 
     def problem(self, entry: Entry, contents: Contents | None = None) -> InputError | None:

@@ -1,11 +1,10 @@
-"""Compare: a leaderboard with intervals, a verdict on any two, and the table for a paper."""
-
-from functools import partial
+"""Compare: a leaderboard with intervals, a verdict on any two with what changed, and the table for a paper."""
 
 import streamlit as st
 
 from numosim_eval.dashboard import session
-from numosim_eval.dashboard.components import chart, choose, panel, show
+from numosim_eval.dashboard.changes_panel import draw_changes
+from numosim_eval.dashboard.components import chart, choose, show
 from numosim_eval.dashboard.controls import controls
 from numosim_eval.dashboard.intake import view_or_end
 from numosim_eval.dashboard.pair import chosen_pair
@@ -14,12 +13,12 @@ from numosim_eval.evaluation.comparison import Model, model_of, verdict
 from numosim_eval.evaluation.intervals import why_no_interval
 from numosim_eval.evaluation.result import remarks
 from numosim_eval.evaluation.standings import age, standings_of, versions
-from numosim_eval.explanation.overlap import overlap
 from numosim_eval.figures.curves import pr_figure, roc_figure
-from numosim_eval.figures.markup import html
 from numosim_eval.figures.tables import difference_sheet, leaderboard_sheet
 from numosim_eval.figures.versions import versions_figure
 from numosim_eval.report.reproduce import commands
+
+SHORT_BOARD = 10  # rows, under which the chart of versions fits
 
 workspace = session.current()
 view = view_or_end(workspace, "This page will rank detectors and say how sure the ranking is.")
@@ -31,18 +30,17 @@ awaited = standings.runs if workspace.resampler.request(in_pair) else in_pair  #
 ready = workspace.resampler.request(awaited) and awaited is not in_pair
 
 
-def open_overlap(one: Model, other: Model, position: str) -> None:
-    session.go("map")
-
-
 def draw_leaderboard() -> None:
     st.html("<h2 class='ne-heading'>Leaderboard</h2>")
     sheet = leaderboard_sheet(standings.ranked, model_of(view, standings.models), standings.apart)
-    panel(html("leaderboard", sheet), "leaderboard")
+    show("leaderboard", sheet)
     reason = why_no_interval(view)
     notes = [f"No intervals: {reason}." if reason else "Small type: 95% intervals from resampling agents."]
     notes += [f"{name} is not listed: {why}." for name, why in standings.absent.items()]
     show("notes", notes + remarks(view))
+
+
+def draw_versions() -> None:
     if len(versions(models)) > 1 and not view.undefined_because:
         chart(versions_figure(models), "versions")
 
@@ -55,15 +53,14 @@ def draw_pair(one: Model, other: Model) -> None:
         choose("better than this one?", "second", others, age(other), lambda id: workspace.set(pair=[age(one), id]))
     show("text", verdict(one, other), "ne-verdict")
     show("differences", difference_sheet(one, other))
-    counts = {label: len(units) for label, units in overlap(one, other).items()}
-    panel(html("counts", counts), "overlap", partial(open_overlap, one, other))
+    draw_changes(workspace, view, one, other)
 
 
 with controls(workspace, view):
     left, right = st.columns([6, 5], gap="medium")
-    with left:
+    with left, st.container(key="board"):
         draw_leaderboard()
-    with right:
+    with right, st.container(key="pair"):
         if second:
             draw_pair(first, second)
         else:
@@ -71,6 +68,8 @@ with controls(workspace, view):
             if standings.apart:
                 advice = "To compare detectors on the units that one of them scores, choose that test set under More."
             show("empty", "Nothing to compare it with", advice)
+    with left if len(standings.models) <= SHORT_BOARD else right:
+        draw_versions()
 
     st.html("<h2 class='ne-heading'>For a paper</h2>")
     draw_paper(workspace, view)

@@ -1,4 +1,4 @@
-"""The Map page in a browser, and the ways to it from Errors and Compare."""
+"""The Map page in a browser, and the ways to it from Errors."""
 
 import json
 import re
@@ -122,13 +122,6 @@ def test_the_map_outlasts_a_burst_of_changes_and_a_verdict_can_cover_repeats(tab
     row.locator(".ne-repeats").click()
     expect(visitor.page.locator(".ne-reviewed")).to_have_text(["harmless"] * repeats)
     assert visitor.page.evaluate(f"{MAP}.labels.length")
-
-
-def test_a_count_of_overlap_opens_on_the_map(tab):
-    visitor = tab("compare")
-    wanted = visitor.texts(".ne-counts b")[0]
-    visitor.click("Caught only by")
-    expect(visitor.page.locator(".ne-pager")).to_contain_text(f"{wanted} staypoints")
 
 
 def test_every_unit_is_in_one_glyph_and_a_mark_opens_its_case(tab):

@@ -44,7 +44,7 @@ def test_after_a_crash_an_open_tab_and_a_new_one_are_where_the_user_was(visit, c
 
 
 @pytest.mark.parametrize(
-    ("path", "part"), [("errors", ".ne-findings"), ("compare", ".ne-counts"), ("data", ".ne-pairs")]
+    ("path", "part"), [("errors", ".ne-findings"), ("compare", ".ne-changes"), ("data", ".ne-pairs")]
 )
 def test_a_deep_link_opens_its_page(visit, server, path, part):
     assert visit(f"{server.url}/{path}").settle().texts(part)

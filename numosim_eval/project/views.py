@@ -1,0 +1,309 @@
+"""A detector under some settings, as Python users hold it: each page's tables as DataFrames, and its figures.
+
+pandas, plotly and the rest are imported when first needed, since they take longer than scoring a file does.
+In the examples, `project` has six agents, of which 1 and 2 are anomalous, and two detectors; `view` is of v2.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from numosim_eval.errors import InputError, require_one_of
+from numosim_eval.evaluation.comparison import Model, leaderboard, verdict
+from numosim_eval.evaluation.result import Result, result_of
+from numosim_eval.evaluation.standings import standings_of
+from numosim_eval.evaluation.view import View
+from numosim_eval.model.detector import Detector
+
+if TYPE_CHECKING:
+    import pydeck
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
+    from numosim_eval.project.project import Project
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProjectView:
+    project: "Project"
+    view: View
+
+    def __repr__(self) -> str:
+        from numosim_eval.figures.style import amount, number
+
+        view = self.view
+        return (
+            f"<View of {view.name!r}, {view.level} level: AP {number(view.table.ap)}, "
+            f"AUCROC {number(view.table.aucroc)}, {amount(view.hits)} caught in the top {view.budget:,}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from numosim_eval.project.notebook import view_html
+
+        return view_html(self.view)
+
+    def _peer(self, other: "Detector | ProjectView | str") -> View:
+        """The other detector under this view's settings and budget."""
+        given = other.view.detector if isinstance(other, ProjectView) else other
+        if getattr(given, "project", self.project) is not self.project:
+            raise InputError(f"{getattr(given, 'name', '')} belongs to another project. Add its scores to this one.")
+        detector = self.project[given]
+        for peer in self.view.peers([detector]):
+            return peer
+        reason = detector.scores.why_not(self.view.level) or "they are judged on different units or labels"
+        raise InputError(f"{detector.name} cannot be set beside {self.view.name} at this level: {reason}.")
+
+    def _peers(self) -> list[View]:
+        return list(dict.fromkeys([self.view, *self.view.peers(self.project.detectors)]))
+
+    def result(self, *, ci: bool = False) -> Result:
+        """The numbers of `evaluate`.
+
+        >>> view.result().top.hits
+        2.0
+        """
+        return result_of(self.view, ci=ci)
+
+    def levels(self) -> "DataFrame":
+        """A row for each level that the detector reaches.
+
+        >>> view.levels()[["level", "units", "anomalous", "ap"]]
+               level  units  anomalous   ap
+        0  staypoint     12          2  1.0
+        1       trip      6          2  1.0
+        2        day      6          2  1.0
+        3      agent      6          2  1.0
+        """
+        return _frames().levels_frame(self.view)
+
+    def curve(self) -> "DataFrame":
+        """The PR and ROC curves: a row for each score at which an anomaly is caught.
+
+        >>> project["v1"].at("agent").curve()[["threshold", "alerts", "precision", "recall"]]
+           threshold  alerts  precision  recall
+        0        0.8       2        0.5     0.5
+        1        0.5       4        0.5     1.0
+        """
+        return _frames().curve_frame(self.view)
+
+    def by_prevalence(self) -> "DataFrame":
+        """AP at other shares of anomalous agents, by reweighting.
+
+        >>> list(view.by_prevalence())
+        ['prevalence', 'ap']
+        """
+        return _frames().prevalence_frame(self.view)
+
+    def leaderboard(self, *, ci: bool = False, types: bool = False) -> "DataFrame":
+        """Every detector that reaches this level, best AP first. A group is one row, with the mean of its runs.
+
+        `ci` adds 95% intervals, and `types` rows for each anomaly type. One judged on its own units is not `ranked`.
+
+        >>> view.leaderboard()["detector"].tolist()
+        ['v2', 'v1']
+        """
+        from numosim_eval.figures.results import results_frame
+
+        return results_frame([standings_of(self.view, self.project.detectors)], ci=ci, types=types)
+
+    def compare(self, other: "Detector | ProjectView | str") -> "DataFrame":
+        """This detector's lead over another, with paired 95% intervals. Runs of a group count as their group.
+
+        >>> view.compare("v1")[["metric", "this", "other", "difference"]]
+           metric  this  other  difference
+        0      ap   1.0   0.50        0.50
+        1  aucroc   1.0   0.85        0.15
+        2    hits   2.0   1.00        1.00
+        """
+        return _frames().differences_frame(*self._models(other))
+
+    def verdict(self, other: "Detector | ProjectView | str") -> str:
+        """Whether the gap in AP could be chance.
+
+        >>> view.verdict("v1")
+        'No verdict: ...'
+        """
+        return verdict(*self._models(other))
+
+    def _models(self, other: "Detector | ProjectView | str") -> tuple[Model, Model]:
+        from numosim_eval.figures.results import resample
+
+        pair, peers = (self.view, self._peer(other)), self._peers()
+        apart = pair[0].detector.group != pair[1].detector.group  # two runs of one group are compared as runs
+        groups = {model.name: model for model in leaderboard(peers)} if apart else {}
+        first, second = (groups.get(each.detector.group) or Model(each.name, [each]) for each in pair)
+        resample([*first.runs, *second.runs])
+        return first, second
+
+    def alerts(self) -> "DataFrame":
+        """A row for each alert and missed anomaly, with its keys, the file's own columns and your reviews.
+
+        >>> view.alerts()[["outcome", "agent_id", "rank", "score", "reason"]]
+          outcome  agent_id  rank  score     reason
+        0  caught         1     1    0.9  new place
+        1  caught         2     2    0.8   odd hour
+        """
+        from numosim_eval.explanation.downloads import alerts_table
+
+        return alerts_table(self.view, reviews=self.project.contents.reviews)
+
+    def diff(self, other: "Detector | ProjectView | str") -> "DataFrame":
+        """A row for each unit that is an alert or anomalous, `before` (under the other) or `after` (under this).
+
+        >>> view.diff(project["v1"])[["agent_id", "before", "after"]]
+           agent_id          before   after
+        0         1          caught  caught
+        1         2          missed  caught
+        2         3  false positive  normal
+        """
+        return _frames().diff_frame(self.view, self._peer(other))
+
+    def findings(self, since: "Detector | ProjectView | str | None" = None) -> "DataFrame":
+        """The groups that stand out among the errors; with `since`, among what has changed since that detector.
+
+        >>> list(view.findings(since="v1"))
+        ['factor', 'groups', 'what', 'count', 'sentence']
+        """
+        return _frames().findings_frame(self.view, None if since is None else self._peer(since))
+
+    @property
+    def factors(self) -> list[str]:
+        """What `breakdown` takes at this level, beside the plain names of the file's own columns.
+
+        >>> view.factors
+        ['Hour', 'Weekday', ..., 'Own column: reason']
+        """
+        from numosim_eval.explanation.own_columns import factors_for
+
+        return factors_for(self.view)
+
+    def _factor(self, name: str) -> str:
+        from numosim_eval.explanation.own_columns import OWN
+
+        name = name if name in self.factors or OWN + name not in self.factors else OWN + name
+        require_one_of(f"A factor of {self.view.level}s", name, self.factors)
+        return name
+
+    def breakdown(self, factor: str) -> "DataFrame":
+        """Counts and metrics for each group of a factor. A metric is NaN where the group is too small to judge.
+
+        >>> view.breakdown("Hour")[["group", "units", "caught"]]
+                    group  units  caught
+        0  06:00 to 09:00      6       0
+        1  18:00 to 21:00      6       2
+        """
+        return _frames().breakdown_frame(self.view, self._factor(factor))
+
+    def distribution(self) -> "DataFrame":
+        """How many normal and anomalous units score in each range. The end ranges also hold all beyond them.
+
+        >>> view.distribution()[["normal", "anomalous"]].sum().tolist()
+        [10, 2]
+        """
+        return _frames().distribution_frame(self.view)
+
+    def stays(self, agent: object) -> "DataFrame":
+        """A case's timeline: the agent's staypoints in the training and test weeks, with labels and scores.
+
+        >>> view.stays(1)[["weeks", "anomaly", "score"]]
+          weeks  anomaly  score
+        0  test    False    0.0
+        1  test     True    0.9
+        """
+        return _frames().stays_frame(self.view, agent)
+
+    def facts(self, agent: object) -> "DataFrame":
+        """What a case says about the agent's top-scored unit, the oddest fact first.
+
+        >>> view.facts(1)["fact"].tolist()
+        [...'Arrived 19:00'...]
+        """
+        return _frames().facts_frame(self.view, agent)
+
+    def paper_table(
+        self,
+        format: str = "latex",
+        *,
+        levels: Sequence[str] | None = None,
+        metrics: Sequence[str] = ("ap", "aucroc"),
+        ci: bool = False,
+        types: bool = False,
+    ) -> str:
+        """Every detector by levels and metrics, as "latex", "markdown" or "csv".
+
+        >>> print(view.paper_table("markdown", levels=["agent"]))
+        | Detector | Agent AP | Agent AUCROC |
+        | :-- | --: | --: |
+        | v2 | **1.000** | **1.000** |
+        | v1 | 0.500 | 0.625 |
+        ...
+        """
+        from numosim_eval.figures.paper import PaperTable, default_levels
+
+        require_one_of("A table's format", format, ("latex", "markdown", "csv"))
+        detectors = self.project.detectors
+        chosen = [_listed(each) for each in (levels or default_levels(self.view, detectors), metrics)]
+        return getattr(PaperTable(self.view, detectors, chosen[0], chosen[1], ci, types), format)()
+
+    def pr_figure(self) -> "Figure":
+        """This detector drawn boldly, beside the others.
+
+        >>> [line.name for line in view.pr_figure().data]
+        ['chance', 'v1', 'v2', 'alert budget']
+        """
+        return _plots().pr_plot(self.view, self._peers())
+
+    def roc_figure(self, *, log: bool = False) -> "Figure":
+        """`log` spreads out the low false-positive rates.
+
+        >>> view.roc_figure(log=True).layout.xaxis.type
+        'log'
+        """
+        return _plots().roc_plot(self.view, self._peers(), log=log)
+
+    def prevalence_figure(self) -> "Figure":
+        """AP against the share of anomalous agents."""
+        return _plots().prevalence_plot(self.view, self._peers())
+
+    def versions_figure(self) -> "Figure":
+        """AP over your detectors, oldest first, with the best baseline as a line.
+
+        >>> view.versions_figure().data[0].y
+        (0.5, 1.0)
+        """
+        return _plots().versions_plot(self._peers())
+
+    def breakdown_figure(self, factor: str, beside: "Detector | ProjectView | str | None" = None) -> "Figure":
+        """False-positive rate, recall and AP for each group, alone or beside another detector's."""
+        views = [self.view] if beside is None else [self.view, self._peer(beside)]
+        return _plots().breakdown_plot(views, self._factor(factor))
+
+    def regions_figure(self, outcome: str = "false positive") -> "Figure":
+        """The rate of "false positive" or "missed" in each hexagon of the map."""
+        return _plots().regions_plot(self.view, outcome)
+
+    def distribution_figure(self) -> "Figure":
+        """The scores of normal and anomalous units, and the cut-off."""
+        return _plots().distribution_plot(self.view)
+
+    def map(self) -> "pydeck.Deck":
+        """The alerts and misses, on a basemap that needs no network."""
+        from numosim_eval.figures.decks import marks_deck
+
+        return marks_deck(self.view)
+
+
+def _listed(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
+
+
+def _frames() -> Any:
+    from numosim_eval.figures import dataframes
+
+    return dataframes
+
+
+def _plots() -> Any:
+    from numosim_eval.figures import plots
+
+    return plots
