@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from benchmarks import browser, command_line, coverage, in_memory, projects, steadiness
+from benchmarks import browser, command_line, coverage, in_memory, loop, projects, steadiness
 from benchmarks.inputs import scratch
 
 SUITES = {
@@ -12,6 +12,7 @@ SUITES = {
     "command-line": ("Command line and Python", command_line.rows),
     "projects": ("Projects", projects.rows),
     "browser": ("In the browser", browser.rows),
+    "loop": ("Versions of a detector", loop.rows),
     "steadiness": ("Steadiness", steadiness.rows),
     "coverage": ("Coverage of the intervals", coverage.rows),
 }

@@ -51,7 +51,7 @@ def test_every_page_shows_with_its_theme_and_basemap(installed, request, visit, 
         for page in [*PAGES][1:]:
             assert visitor.go(page.title()).texts(".ne-text")
             visitor.page.wait_for_timeout(1000)
-        assert {"plotly.min.js", "outlines.json", "sea.json", "marks.svg"} <= served
+        assert {"plotly.min.js", "load.js", "leaflet.js"} <= served
 
 
 @pytest.mark.parametrize("installed", ["from_wheel", "from_git"])
