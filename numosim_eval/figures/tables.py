@@ -115,7 +115,7 @@ def leaderboard_sheet(ranked: Sequence[Model], focus: Model, apart: Sequence[Mod
     models, most = [*ranked, *apart], focus.runs[0].k
     rows = [[Cell(model.name, about(model)), *cells(model)] for model in models]
     return Sheet(
-        ["Detector", *list(METRIC_NAMES.values())[:-1], f"Hits in the top {most:,}"], rows, models.index(focus)
+        ["Detector", "AP", "Recipe's AP", "AUCROC", f"Hits in the top {most:,}"], rows, models.index(focus)
     )
 
 

@@ -11,7 +11,7 @@ from numosim_eval.figures.style import GREY, INK, Figure, axis, figure, line_of,
 MOST_LABELLED = 8
 
 
-def versions_figure(models: Sequence[Model], height: int = 230) -> Figure:
+def versions_figure(models: Sequence[Model], height: int = 200) -> Figure:
     """`models` is a leaderboard, best first."""
     own = versions(models)
     names = short_names([model.name for model in own], max(8, 64 // max(len(own), 1)))
