@@ -2,12 +2,11 @@
 
 import json
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.inputs import FULL, inputs
+from benchmarks.inputs import FULL, inputs, scratch
 from benchmarks.measure import Row, process, seconds, timed, under
 
 DETECTORS = 20
@@ -28,8 +27,8 @@ PAGES: dict[str, dict[str, Callable[[Any], object]]] = {
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "project")
+    with scratch() as place:
+        folder = place / "project"
         _in_new_process("make", folder)
         yield from rows_for(folder)
 

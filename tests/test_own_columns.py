@@ -10,7 +10,7 @@ import pytest
 from numosim_eval import InputError, Project
 from numosim_eval.explanation.downloads import export
 from numosim_eval.explanation.filters import Scope, apply, parse_filters
-from numosim_eval.project.own_columns import FileColumns
+from numosim_eval.reading.table import Table
 
 KEYS = ["agent_id", "start_datetime"]
 OWN = ["recon", "fold", "reason", "code"]
@@ -95,9 +95,13 @@ def test_any_column_survives_the_downloads(city, stays):
 
 
 def test_nothing_reads_them_unasked(city, frame, monkeypatch):
-    monkeypatch.setattr(FileColumns, "_open", lambda self: pytest.fail("they were read"))
+    read, column = set(), Table.column
+    monkeypatch.setattr(Table, "column", lambda table, name: read.add(name) or column(table, name))
     view = Project(data=city).add(frame).at()
-    assert view.result().ap and len(view.breakdown("Hour")) and view.findings() is not None
+    view.result(), view.findings(), view.breakdown("Hour")
+    assert read.isdisjoint(OWN)
+    view.breakdown("reason")
+    assert read & set(OWN) == {"reason"}
 
 
 @pytest.mark.parametrize("keys", [KEYS, []])

@@ -20,7 +20,7 @@ from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.factors import factor_names, factor_of
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Dataset
-from numosim_eval.model.units import units_of
+from numosim_eval.model.units import Units, units_of
 
 QUIET_SECONDS = 0.6
 
@@ -118,12 +118,28 @@ class Resampler:
 @memo()
 def read_ahead(dataset: Dataset) -> None:
     """Read the training weeks and group the units before the Map or Errors page asks."""
+    _in_background(dataset.context.truth, lambda: _group(units_of(dataset, dataset.level)))
 
+
+@memo()
+def grouping(units: Units) -> threading.Thread:
+    """Alive until every factor of the units is at hand. It gets a moment's start: small data needs no more."""
+    work = _in_background(lambda: _group(units))
+    work.join(QUIET_SECONDS)
+    return work
+
+
+def _group(units: Units) -> None:
+    for name in factor_names(units):
+        factor_of(units, name)
+
+
+def _in_background(*steps: Callable[[], object]) -> threading.Thread:
     def work() -> None:
         with suppress(InputError, RuntimeError):  # the page that needs a bad file reports it; or the server is stopping
-            dataset.context.truth()
-            units = units_of(dataset, dataset.level)
-            for name in factor_names(units):
-                factor_of(units, name)
+            for step in steps:
+                step()
 
-    threading.Thread(target=work, daemon=True).start()
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread

@@ -1,7 +1,6 @@
 """On Compare: what one detector fixed and broke, with each count and finding opening its rows on the map."""
 
-import streamlit as st
-
+from numosim_eval.dashboard.background import grouping
 from numosim_eval.dashboard.components import panel, show
 from numosim_eval.dashboard.map_place import open_on_map
 from numosim_eval.dashboard.workspace import Workspace
@@ -39,13 +38,14 @@ def draw_changes(workspace: Workspace, view: View, one: Model, other: Model) -> 
     ]
     title = f"From {before.name} to {after.name}, in the top {after.k:,}"
     panel(html("changes", title, rows), "changes", lambda label: open_change(BY_LABEL[label]))
-    with st.container(key="waiting"), st.spinner("Grouping the units"):
-        findings = findings_of_change(changes)
+    # At full size the factors take seconds, and the sliders would wait with them.
+    work = workspace.awaited_work = grouping(view.units) if grouping(view.units).is_alive() else None
+    findings = [] if work else findings_of_change(changes)
     if findings:
         panel(html("findings", [finding for _, finding in findings]), "change findings", open_finding)
     notes = {
         "Click a count to map it.": True,
-        "No group stands out in what changed.": not findings,
+        "Looking for patterns in what changed…" if work else "No group stands out in what changed.": not findings,
         "A group is counted by its focused run, or else its median one.": len(one.runs) + len(other.runs) > 2,
         "The budget cuts through tied scores; a hash of each key picks among them.": cuts_a_tie(after)
         or cuts_a_tie(before),

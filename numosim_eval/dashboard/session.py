@@ -67,13 +67,14 @@ def watch() -> None:
     """Draws the page again when a script, another tab or work in the background has something new for it."""
     drawn, is_later = [notice.key for notice in current().news()], iter([False])
 
-    @st.fragment(run_every=0.4 if current().awaited else WATCH_SECONDS)
+    @st.fragment(run_every=0.4 if current().awaited or current().awaited_work else WATCH_SECONDS)
     def poll() -> None:
         workspace = current()
         if next(is_later, True) and (
             workspace.is_stale()
             or drawn != [notice.key for notice in workspace.news()]
             or (workspace.awaited and workspace.resampler.request(workspace.awaited))
+            or (workspace.awaited_work and not workspace.awaited_work.is_alive())
         ):
             st.rerun()
 

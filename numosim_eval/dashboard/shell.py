@@ -44,7 +44,7 @@ def run() -> None:
     last_page, workspace.page_wanted = workspace.page_wanted, ""
     if page.title == "Evaluate" and last_page in PAGES.keys() - {"evaluate"}:
         session.go(last_page)
-    news, workspace.awaited = st.container(key="news"), []
+    news, workspace.awaited, workspace.awaited_work = st.container(key="news"), [], None
     try:
         with st.sidebar:
             draw_sidebar(workspace)

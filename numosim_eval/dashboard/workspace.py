@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from threading import Thread
 from typing import Any
 from urllib.parse import urlencode
 
@@ -50,6 +51,7 @@ class Workspace:
         self.worker = Worker()
         self.resampler = Resampler(self.report)
         self.awaited: list[View] = []  # on screen, but without their intervals
+        self.awaited_work: Thread | None = None  # and any other work that it was drawn without
         self.reels = Reels()
         self._loaded: Contents | None = None
         self._saved: Place = {}

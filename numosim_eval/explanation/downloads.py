@@ -30,7 +30,7 @@ def alerts_table(view: View, outcomes: Outcomes | None = None, reviews: Reviews 
         **key_table(view.units, units).to_pandas(),
         "rank": outcomes.rank.astype(np.int64),
         "score": view.as_in_file(view.ranking.scores[units]),
-        **(where_and_when(view, units) if view.dataset.has_stays else {}),
+        **(_where_and_when(view, units) if view.dataset.has_stays else {}),
         **_reviews(view, units, reviews or {}),
     }
     taken = {"fid", "geom", "geometry", *columns}  # a GeoPackage has those, and ignores case
@@ -42,7 +42,7 @@ def alerts_table(view: View, outcomes: Outcomes | None = None, reviews: Reviews 
     return pd.DataFrame(columns)
 
 
-def where_and_when(view: View, units: Array) -> dict[str, Array]:
+def _where_and_when(view: View, units: Array) -> dict[str, Array]:
     stays = anchors(view, units)
     wall = local_times(view, units, stays)
     precision = "us" if (wall % SECOND).any() else "s"

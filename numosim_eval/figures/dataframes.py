@@ -11,7 +11,6 @@ from numosim_eval.evaluation.view import View
 from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
 from numosim_eval.explanation.case import Case, agent_searched, case_of, unit_of
 from numosim_eval.explanation.changes import STATES, Changes, findings_of_change
-from numosim_eval.explanation.downloads import where_and_when
 from numosim_eval.explanation.factors import factor_of
 from numosim_eval.explanation.facts import facts_of
 from numosim_eval.explanation.findings import findings_of
@@ -74,7 +73,6 @@ def diff_frame(after: View, before: View) -> pd.DataFrame:
             "after": states[changes.now],
             "score_before": before.as_in_file(before.ranking.scores[units]),
             "score_after": after.as_in_file(after.ranking.scores[units]),
-            **(where_and_when(after, units) if after.dataset.has_stays else {}),
         }
     )
 

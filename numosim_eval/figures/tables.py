@@ -114,9 +114,7 @@ def leaderboard_sheet(ranked: Sequence[Model], focus: Model, apart: Sequence[Mod
 
     models, most = [*ranked, *apart], focus.runs[0].k
     rows = [[Cell(model.name, about(model)), *cells(model)] for model in models]
-    return Sheet(
-        ["Detector", "AP", "Recipe's AP", "AUCROC", f"Hits in the top {most:,}"], rows, models.index(focus)
-    )
+    return Sheet(["Detector", "AP", "Recipe's AP", "AUCROC", f"Hits in the top {most:,}"], rows, models.index(focus))
 
 
 def difference_sheet(first: Model, second: Model) -> Sheet:

@@ -99,11 +99,18 @@ def score_columns(table: Table, roles: Roles, *, has_labels: bool = False) -> li
     if roles.named_scores:
         return list(roles.named_scores)
     candidates = [name for name in roles.others if not name.startswith(INDEX)]
+
+    def is_beside_a_measure(flag: str) -> bool:
+        return any(name != flag and not is_id(name) and _has_number(table, name) for name in candidates)
+
+    # The other columns are read only if no name settles it: a column of words takes seconds to rule out.
+    named = [name for name in candidates if sounds_like_score(name) and _has_number(table, name)]
+    if found := [
+        name for name in named if not (candidates[1:] and _is_flag(table, name) and is_beside_a_measure(name))
+    ]:
+        return found
     numeric = [name for name in candidates if _has_number(table, name)]
     measures = [name for name in numeric if not is_id(name)]
-    found = [name for name in measures if sounds_like_score(name) and not (measures[1:] and _is_flag(table, name))]
-    if found:
-        return found
     if len(candidates) == 1 and measures:
         return measures
     if numeric:
