@@ -13,6 +13,7 @@ from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED
 from numosim_eval.figures.curves import short_names
 from numosim_eval.figures.style import (
     BLUE,
+    DETECTOR_COLOURS,
     GREY,
     INK,
     ORANGE,
@@ -20,13 +21,13 @@ from numosim_eval.figures.style import (
     Figure,
     axis,
     figure,
-    line_of,
     listed,
     literal,
     number,
     percent,
 )
 from numosim_eval.figures.tables import Cell, Sheet
+from numosim_eval.model.detector import HUES
 
 MOST_REGIONS = 15
 
@@ -133,11 +134,11 @@ def side_by_side_figure(views: Sequence[View], breakdowns: Sequence[Breakdown]) 
     first, second = (breakdown_figure(each, groups) for each in breakdowns)
     names, layout = short_names([view.name for view in views], 40), first["layout"]
     for view, own in zip(views, (first, second), strict=True):
-        line, is_second = line_of(view.detector.colour), own is second
-        hatching = {"shape": "/" if is_second else "", "fgcolor": "white", "bgcolor": line["color"], "solidity": 0.2}
+        colour, is_second = DETECTOR_COLOURS[view.detector.colour % HUES], own is second
+        hatching = {"shape": "/" if is_second else "", "fgcolor": "white", "bgcolor": colour, "solidity": 0.2}
         for panel, bars in enumerate(own["data"][:-1]):
             bars |= {"name": names[view.name], "showlegend": not panel, "legendgroup": str(view.detector.id)}
-            bars["marker"] = {"color": line["color"], "pattern": hatching}
+            bars["marker"] = {"color": colour, "pattern": hatching}
             bars["customdata"] = [link | {"beside": is_second} for link in bars["customdata"]]
     for name in (name for name in layout if name.startswith("xaxis")):
         layout[name]["range"] = max(layout[name]["range"], second["layout"][name]["range"])

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from numosim_eval.evaluation.comparison import Model
 from numosim_eval.evaluation.standings import versions
 from numosim_eval.figures.curves import short_names
-from numosim_eval.figures.style import GREY, INK, Figure, axis, figure, line_of, literal, mean_text, number
+from numosim_eval.figures.style import DETECTOR_COLOURS, GREY, INK, Figure, axis, figure, literal, mean_text, number
+from numosim_eval.model.detector import HUES
 
 MOST_LABELLED = 8
 
@@ -22,7 +23,7 @@ def versions_figure(models: Sequence[Model], height: int = 200) -> Figure:
         "y": [None if math.isnan(ap) else ap for ap in aps],
         "mode": "lines+markers+text" if len(own) <= MOST_LABELLED else "lines+markers",
         "line": {"color": GREY, "width": 1.5},
-        "marker": {"size": 11, "color": [line_of(model.runs[0].detector.colour)["color"] for model in own]},
+        "marker": {"size": 11, "color": [DETECTOR_COLOURS[model.runs[0].detector.colour % HUES] for model in own]},
         "text": [number(ap) for ap in aps],
         "textposition": "top center",
         "hovertext": [f"{literal(model.name)}<br>AP {mean_text(model, 'ap')}" for model in own],
