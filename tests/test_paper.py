@@ -86,6 +86,12 @@ def test_the_csv_has_full_precision_and_each_anomaly_type(lab, stays):
     assert [*rows.loc["GRU", "staypoint", "all"][["ap", "ap_sd"]]] == pytest.approx([np.mean(aps), np.std(aps, ddof=1)])
 
 
+def test_the_caption_gives_the_settings_of_the_ranked_detectors(lab):
+    caption = table_of(lab, "half").caption
+    assert caption.startswith("city: 500 agents, 40 anomalous (8%); max pooling;")
+    assert "simulated by numosim-eval" in caption
+
+
 def test_a_detector_with_no_numbers_is_named_with_the_reason(lab):
     assert "by agent is left out: it scores each agent" in table_of(lab, "v1", ["day"]).caption
     with pytest.raises(InputError, match="not 'point'"):
@@ -139,5 +145,5 @@ def test_it_fits_a_two_column_page_without_shrinking(lab, tmp_path, options):
 @needs_latex
 def test_any_name_compiles_with_every_level_and_metric(named, tmp_path):
     levels = ["staypoint", "trip", "day", "agent"]
-    table = table_of(named, "β-VAE", levels, list(METRICS), ci=True, types=True, settings=" ".join(NAMES))
+    table = table_of(named, "β-VAE", levels, list(METRICS), ci=True, types=True)
     assert compile_latex(tmp_path, table.latex()) == []

@@ -27,7 +27,7 @@ def draw_changes(workspace: Workspace, view: View, one: Model, other: Model) -> 
 
     def open_finding(position: str) -> None:
         change, finding = findings[int(position)]
-        open_change(change, InGroups.of(view, finding.factor, finding.groups))
+        open_change(change, InGroups.of(after, finding.factor, finding.groups))
 
     rows = [
         (heading, kind, {change.label: len(changes.of(change)) for change in some})
@@ -39,7 +39,7 @@ def draw_changes(workspace: Workspace, view: View, one: Model, other: Model) -> 
     title = f"From {before.name} to {after.name}, in the top {after.k:,}"
     panel(html("changes", title, rows), "changes", lambda label: open_change(BY_LABEL[label]))
     # At full size the factors take seconds, and the sliders would wait with them.
-    work = workspace.awaited_work = grouping(view.units) if grouping(view.units).is_alive() else None
+    work = workspace.awaited_work = grouping(after.units) if grouping(after.units).is_alive() else None
     findings = [] if work else findings_of_change(changes)
     if findings:
         panel(html("findings", [finding for _, finding in findings]), "change findings", open_finding)

@@ -11,7 +11,6 @@ from numosim_eval.evaluation.standings import levels_reached
 from numosim_eval.evaluation.view import View
 from numosim_eval.figures.paper import DEFAULT_METRICS, HEADINGS, PaperTable, default_levels
 from numosim_eval.figures.results import has_types
-from numosim_eval.report.reproduce import settings_text
 
 
 def draw_paper(workspace: Workspace, view: View) -> None:
@@ -22,7 +21,7 @@ def draw_paper(workspace: Workspace, view: View) -> None:
         levels = _pick(workspace, "Levels", "paper_levels", reached, default_levels(view, shown))
         metrics = _pick(workspace, "Metrics", "paper_metrics", HEADINGS, DEFAULT_METRICS)
         added = _pick(workspace, "Add", "paper_extras", extras, ())
-    table = PaperTable(view, shown, levels, metrics, "ci" in added, "types" in added, settings_text(view))
+    table = PaperTable(view, shown, levels, metrics, "ci" in added, "types" in added)
     with st.container(horizontal=True):
         download_button(workspace, "Table as LaTeX", table.latex, "results.tex")
         download_button(workspace, "Table as Markdown", table.markdown, "results.md")

@@ -15,6 +15,7 @@ from numosim_eval.evaluation.standings import Standings, levels_reached, standin
 from numosim_eval.evaluation.view import View
 from numosim_eval.figures.latex import latex_text
 from numosim_eval.figures.results import ALL_TYPES, METRICS, RATES, results_frame
+from numosim_eval.figures.settings import settings_text
 from numosim_eval.figures.style import write
 from numosim_eval.figures.tables import Cell, Sheet
 from numosim_eval.model.detector import Detector
@@ -42,7 +43,6 @@ class PaperTable:
     metrics: Sequence[str] = DEFAULT_METRICS
     ci: bool = False
     types: bool = False
-    settings: str = ""  # in words
 
     def __post_init__(self) -> None:
         if not self.levels or not self.metrics:
@@ -76,6 +76,11 @@ class PaperTable:
             heading = f"Anomalies of {kind}" if kind != ALL_TYPES else "All anomalies" if self.types else ""
             blocks[heading] = [list(row) for row in zip(labels, *columns, strict=True)]
         return blocks
+
+    @property
+    def settings(self) -> str:
+        """Those of the ranked detectors, which the focused one may not be among."""
+        return settings_text(next(run for board in self.boards.values() for run in board.runs))
 
     @property
     def caption(self) -> str:

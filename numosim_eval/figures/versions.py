@@ -36,13 +36,14 @@ def versions_figure(models: Sequence[Model], height: int = 200) -> Figure:
     ends = [-0.4, len(own) - 0.6]
     return figure(
         [*([_baseline(best, ends)] if best else []), line],
-        height,
+        height if len(own) <= MOST_LABELLED else height + 70,  # for names on their side
         "AP by version",
         xaxis=axis(
             tickvals=line["x"],
             ticktext=list(names.values()),
             range=ends,
             showgrid=False,
+            ticklabeloverflow="allow",
             automargin=True,
             fixedrange=True,
         ),

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def project_html(project: "Project") -> str:
-    title = f"{project.name}, {f'at {project.folder}' if project.folder else 'not saved'}"
+    title = f"{project.name}, at {project.folder}" if project.folder else project.name
     notes = [f"{entry.file.name} is kept aside with a question." for entry in project.contents.waiting]
     if not (detectors := project.detectors):
         return str(html("notebook", title, None, ["No detectors yet: project.add(scores) adds one.", *notes]))

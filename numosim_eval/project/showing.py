@@ -56,7 +56,7 @@ def dashboard_for(store: FolderStore, port: int | None = None) -> Dashboard:
     stop_dashboard(store.folder)
     port = _free_port(port or 0)
     command = [sys.executable, "-P", "-m", "numosim_eval.dashboard.beside", str(store.folder), str(port)]
-    environment = dict(os.environ)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}  # as a notebook may have set it
     if isinstance(store, TemporaryStore):  # the user's own data folder should not remember it
         command.append(str(store.scratch))
         environment["NUMOSIM_EVAL_HOME"] = str(store.scratch / "home")

@@ -220,6 +220,21 @@ class ProjectView:
         """
         return _frames().facts_frame(self.view, agent)
 
+    def summary(self) -> str:
+        """The Summary page's sentences. They count people, whatever this view's level.
+
+        >>> view.summary()
+        'Review the top 2 of 6 people...'
+        """
+        from numosim_eval.figures.results import resample
+        from numosim_eval.figures.summary import runs_compared, summary_of
+
+        people = self.view.at(level=self.view.scores.levels[-1])
+        models = leaderboard(people.peers(self.project.detectors))
+        resample(runs_compared(people, models))
+        told = summary_of(people, models)
+        return " ".join(filter(None, [told.headline, told.ties, told.verdict, told.caveat]))
+
     def paper_table(
         self,
         format: str = "latex",

@@ -23,6 +23,7 @@ from numosim_eval.figures.flat_maps import choropleth_figure
 from numosim_eval.figures.frames import Look, cut_name, packed, reel_of
 from numosim_eval.figures.map_data import MapData, map_data, map_script, map_style
 from numosim_eval.figures.markup import TEMPLATES, macros, script
+from numosim_eval.figures.settings import settings_text
 from numosim_eval.figures.sliders import budget_words, prevalence_slider
 from numosim_eval.figures.stories import stories_of
 from numosim_eval.figures.style import Figure
@@ -31,7 +32,7 @@ from numosim_eval.figures.timeline import timeline_of
 from numosim_eval.model.detector import Detector
 from numosim_eval.project.intake import Progress
 from numosim_eval.project.project import Project, quietly
-from numosim_eval.report.reproduce import commands, fingerprints, settings_text
+from numosim_eval.report.reproduce import commands, fingerprints
 
 MOST_PICTURED = 20  # stories; later ones are told in words alone
 

@@ -1,38 +1,18 @@
-"""The settings behind a number, in words and as the command that gives it again."""
+"""The settings behind a number, as the command that gives it again."""
 
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from numosim_eval import __version__
 from numosim_eval.errors import as_flag
 from numosim_eval.evaluation.view import View
-from numosim_eval.figures.style import percent
 from numosim_eval.project.contents import POPULATION, Contents, Entry
 from numosim_eval.project.project import Project
 from numosim_eval.reading.layouts import role_of_file
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import parse_assignment
-from numosim_eval.release import SIMULATED_NOTICE
 
 SCRATCH = "reproduced"  # the project that the commands make, where none was saved
-
-
-def settings_text(view: View) -> str:
-    settings, (normal, anomalous) = view.settings, view.agents
-    agents = "agents" if view.dataset.has_agents else "rows"
-    share = percent(anomalous / max(normal + anomalous, 1))
-    parts = [f"{view.dataset.name}: {normal + anomalous:,} {agents}, {anomalous:,} anomalous ({share})"]
-    if view.on_own_units:
-        parts.append(f"only the units that {view.name} scores")
-    if view.test_set:
-        parts.append(f"test set {view.test_set.name}")
-    if view.sample.draw:
-        parts.append(f"a subset for prevalence {settings.prevalence:.6g}, seed {settings.subset_seed}")
-    elif view.reweighted_share:
-        parts.append(f"reweighted to prevalence {settings.prevalence:.6g}")
-    notice = f" {SIMULATED_NOTICE}" if view.dataset.simulated else ""
-    return f"{'; '.join(parts)}; {settings.pool} pooling; numosim-eval {__version__}.{notice}"
 
 
 def commands(project: Project, view: View, shown: Sequence[View], *, with_folders: bool = False) -> str:
