@@ -12,7 +12,7 @@ from numosim_eval.errors import InputError
 from numosim_eval.simulation import dataset, simulate
 
 AGENTS, ANOMALOUS = 1_000, 200
-FILES = sorted(release.PURPOSES)
+FILES = sorted(release.FILES.values())
 STAY_FILES = [release.TRAIN, release.TRUTH, release.LABELLED]
 STAY_COLUMNS = ["agent_id", "poi_id", "start_datetime", "end_datetime"]
 OUTLINES = Path(__file__).parents[1] / "assets" / "basemap" / "outlines.json"

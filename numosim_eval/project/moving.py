@@ -29,7 +29,7 @@ def copied(store: Store, folder: Path | None = None) -> FolderStore:
     target = FolderStore(folder, create=True) if folder else TemporaryStore()
     files = {file: target.keep(source) for file, source in sources.items()}
     with target.changing() as contents:
-        name = folder.name if folder else f"{old.dataset_name or 'Project'} (not saved)"
+        name = folder.name if folder else f"Not saved: {old.dataset_name or 'scores'}"
         vars(contents).update(vars(old.copy()), name=name, made=contents.made)
         contents.parts = {role: files[file] for role, file in old.parts.items()}
         contents.agent_lists = {id: files[file] for id, file in old.agent_lists.items()}
