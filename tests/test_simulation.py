@@ -1,6 +1,3 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from numosim_eval import release
+from numosim_eval.basemap import lines_in
 from numosim_eval.errors import InputError
 from numosim_eval.simulation import dataset, simulate
 
@@ -15,7 +13,6 @@ AGENTS, ANOMALOUS = 1_000, 200
 FILES = sorted(release.FILES.values())
 STAY_FILES = [release.TRAIN, release.TRUTH, release.LABELLED]
 STAY_COLUMNS = ["agent_id", "poi_id", "start_datetime", "end_datetime"]
-OUTLINES = Path(__file__).parents[1] / "assets" / "basemap" / "outlines.json"
 
 
 @pytest.fixture(scope="module")
@@ -51,16 +48,13 @@ def with_main_activity(stays, pois):
 
 
 def on_land(longitude, latitude):
-    """A ray going east from a point on land crosses the outlines an odd number of times."""
+    """A ray going east from a point on land crosses the coasts an odd number of times."""
     crossings = np.zeros(len(longitude), int)
-    for county in json.loads(OUTLINES.read_text())["features"]:
-        geometry = county["geometry"]
-        polygons = [geometry["coordinates"]] if geometry["type"] == "Polygon" else geometry["coordinates"]
-        for ring in (np.array(ring) for polygon in polygons for ring in polygon):
-            (x0, y0), (x1, y1) = ring[:-1].T, ring[1:].T
-            point, edge = np.nonzero((y0 > latitude[:, None]) != (y1 > latitude[:, None]))
-            x = x0[edge] + (latitude[point] - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
-            np.add.at(crossings, point, x > longitude[point])
+    for ring in lines_in("land", (-119.5, 33, -117, 35)):
+        (x0, y0), (x1, y1) = ring.T, np.roll(ring, -1, axis=0).T
+        point, edge = np.nonzero((y0 > latitude[:, None]) != (y1 > latitude[:, None]))
+        x = x0[edge] + (latitude[point] - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
+        crossings += np.bincount(point[x > longitude[point]], minlength=len(longitude))
     return crossings % 2 == 1
 
 

@@ -203,7 +203,7 @@ def _require_its_stays(role: str, part: Part, context: FileContext, places: Plac
     test = Stays(dataset.agent[rows], dataset.start[rows], dataset.end[rows], places.of_stay[rows])
     tested, given = pack((test.agent, test.start), (stays.agent, stays.start))
     same = (locate(tested, given) >= 0).mean()
-    around = np.append(test.agent, -1)[np.searchsorted(tested, given) - np.array([[1], [0]])]
+    around = np.append(test.agent, np.int32(-1))[np.searchsorted(tested, given) - np.array([[1], [0]])]
     between = (around == stays.agent).all(axis=0).mean()  # two test stays of the same agent
     if role == "training" and (same > 0.2 or between > 0.8):
         raise part.table.error(f"it has stays of the test weeks of {dataset.name}. Training stays are of other weeks.")
