@@ -4,18 +4,26 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-from loaded import dataset_of
 
-from numosim_eval import InputError
+from numosim_eval import InputError, Project
 from numosim_eval.baselines import baseline_table
 from numosim_eval.explanation.geography import bounds_of, geography_of, grid_for
 from numosim_eval.explanation.routine import HOME, WORK, routine_of, stays_of
+from numosim_eval.reading.layouts import given_parts
 from numosim_eval.reading.nearby import gather, on_the_globe
+from numosim_eval.reading.options import ReadOptions
 from reading.samples import STAYS
 
 METRE = 1 / 111_195
 ROW = np.arange(len(STAYS))
 MAPPED = STAYS.assign(lat=34 + ROW % 10 / 100, lon=-118 - ROW % 7 / 100)
+
+
+def dataset_of(stays, train=None, places=None, **options):
+    """Its parts are not checked as they arrive, as in a folder that is only scored."""
+    project = Project()
+    assert not project.add_parts(*given_parts(stays, None, train, places), ReadOptions.of(options), check=False)
+    return project.dataset
 
 
 def places_of(stays, **options):

@@ -1,15 +1,13 @@
-"""What the examples in docstrings take as given."""
+"""For pytest: what the examples in this folder's docstrings take as given."""
 
 import pandas as pd
 import pytest
 
-from numosim_eval import Project
+from numosim_eval.project.project import Project
 
 
 @pytest.fixture(autouse=True)
-def example_project(request: pytest.FixtureRequest, doctest_namespace: dict[str, object]) -> None:
-    if not isinstance(request.node, pytest.DoctestItem):
-        return
+def example_project(doctest_namespace: dict[str, object]) -> None:
     times = pd.to_datetime(["2024-03-04 08:00", "2024-03-04 19:00"] * 6)
     keys = pd.DataFrame({"agent_id": sorted([1, 2, 3, 4, 5, 6] * 2), "start_datetime": times})
     project = Project(labels=keys.assign(end_datetime=times + pd.Timedelta(hours=1), anomaly=keys.index.isin([1, 3])))
