@@ -6,23 +6,25 @@ from typing import TYPE_CHECKING, Any
 from numosim_eval.errors import InputError
 from numosim_eval.evaluation.view import Settings, View
 from numosim_eval.model.detector import Detector
-from numosim_eval.project.views import ProjectView
 from numosim_eval.reading.roles import parse_assignment
 
 if TYPE_CHECKING:
     from numosim_eval.project.project import Project
+    from numosim_eval.project.views import ProjectView
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ProjectDetector(Detector):
     project: "Project" = field(kw_only=True)
 
-    def at(self, level: str | None = None, *, test_set: Any = None, **settings: Any) -> ProjectView:
+    def at(self, level: str | None = None, *, test_set: Any = None, **settings: Any) -> "ProjectView":
         """Under `evaluate`'s settings; by default at its finest level.
 
         >>> project["v1"].at(level="agent", top=3)
         <View of 'v1', agent level: AP 0.500, AUCROC 0.625, 1 caught in the top 3>
         """
+        from numosim_eval.project.views import ProjectView
+
         now = self.project[self]
         chosen = Settings(level or now.scores.levels[0], **settings)
         return ProjectView(self.project, View(now, chosen, self.project.test_set(test_set, now.scores.dataset)))
@@ -62,7 +64,7 @@ class ProjectDetector(Detector):
         return detector_html(self)
 
 
-def first_view(project: "Project", level: str | None, **settings: Any) -> ProjectView:
+def first_view(project: "Project", level: str | None, **settings: Any) -> "ProjectView":
     """Of the oldest detector that others can be ranked beside; by default at its coarsest level."""
     detectors = project.detectors
     if not detectors:

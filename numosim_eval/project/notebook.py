@@ -39,7 +39,7 @@ def project_html(project: "Project") -> str:
 def detector_html(detector: ProjectDetector) -> str:
     view = detector.at().view
     receipt = [f"{heading}: {text}" for heading, text in view.scores.receipt.lines().items()]
-    return str(html("notebook", view.name, levels_sheet(view), [*_notice(view), *receipt]))
+    return str(html("notebook", view.name, levels_sheet(view), ["Best F1 is optimistic.", *_notice(view), *receipt]))
 
 
 def view_html(view: View) -> str:

@@ -1,4 +1,4 @@
-"""A detector under some settings, as Python users hold it: each page's tables as DataFrames, and its figures.
+"""A detector under some settings, as Python users hold it: each page's tables as DataFrames.
 
 pandas, plotly and the rest are imported when first needed, since they take longer than scoring a file does.
 In the examples, `project` has six agents, of which 1 and 2 are anomalous, and two detectors; `view` is of v2.
@@ -8,26 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from numosim_eval.errors import InputError, require_one_of
+from numosim_eval.errors import require_one_of
 from numosim_eval.evaluation.comparison import Model, leaderboard, verdict
 from numosim_eval.evaluation.result import Result, result_of
 from numosim_eval.evaluation.standings import standings_of
-from numosim_eval.evaluation.view import View
-from numosim_eval.model.detector import Detector
+from numosim_eval.project.view_figures import Other, ViewFigures
 
 if TYPE_CHECKING:
-    import pydeck
     from pandas import DataFrame
-    from plotly.graph_objects import Figure
-
-    from numosim_eval.project.project import Project
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ProjectView:
-    project: "Project"
-    view: View
-
+class ProjectView(ViewFigures):
     def __repr__(self) -> str:
         from numosim_eval.figures.style import amount, number
 
@@ -41,20 +33,6 @@ class ProjectView:
         from numosim_eval.project.notebook import view_html
 
         return view_html(self.view)
-
-    def _peer(self, other: "Detector | ProjectView | str") -> View:
-        """The other detector under this view's settings and budget."""
-        given = other.view.detector if isinstance(other, ProjectView) else other
-        if getattr(given, "project", self.project) is not self.project:
-            raise InputError(f"{getattr(given, 'name', '')} belongs to another project. Add its scores to this one.")
-        detector = self.project[given]
-        for peer in self.view.peers([detector]):
-            return peer
-        reason = detector.scores.why_not(self.view.level) or "they are judged on different units or labels"
-        raise InputError(f"{detector.name} cannot be set beside {self.view.name} at this level: {reason}.")
-
-    def _peers(self) -> list[View]:
-        return list(dict.fromkeys([self.view, *self.view.peers(self.project.detectors)]))
 
     def result(self, *, ci: bool = False) -> Result:
         """The numbers of `evaluate`.
@@ -106,7 +84,7 @@ class ProjectView:
 
         return results_frame([standings_of(self.view, self.project.detectors)], ci=ci, types=types)
 
-    def compare(self, other: "Detector | ProjectView | str") -> "DataFrame":
+    def compare(self, other: Other) -> "DataFrame":
         """This detector's lead over another, with paired 95% intervals. Runs of a group count as their group.
 
         >>> view.compare("v1")[["metric", "this", "other", "difference"]]
@@ -117,7 +95,7 @@ class ProjectView:
         """
         return _frames().differences_frame(*self._models(other))
 
-    def verdict(self, other: "Detector | ProjectView | str") -> str:
+    def verdict(self, other: Other) -> str:
         """Whether the gap in AP could be chance.
 
         >>> view.verdict("v1")
@@ -125,7 +103,7 @@ class ProjectView:
         """
         return verdict(*self._models(other))
 
-    def _models(self, other: "Detector | ProjectView | str") -> tuple[Model, Model]:
+    def _models(self, other: Other) -> tuple[Model, Model]:
         from numosim_eval.figures.results import resample
 
         pair, peers = (self.view, self._peer(other)), self._peers()
@@ -147,7 +125,7 @@ class ProjectView:
 
         return alerts_table(self.view, reviews=self.project.contents.reviews)
 
-    def diff(self, other: "Detector | ProjectView | str") -> "DataFrame":
+    def diff(self, other: Other) -> "DataFrame":
         """A row for each unit that is an alert or anomalous, `before` (under the other) or `after` (under this).
 
         >>> view.diff(project["v1"])[["agent_id", "before", "after"]]
@@ -158,31 +136,13 @@ class ProjectView:
         """
         return _frames().diff_frame(self.view, self._peer(other))
 
-    def findings(self, since: "Detector | ProjectView | str | None" = None) -> "DataFrame":
+    def findings(self, since: "Other | None" = None) -> "DataFrame":
         """The groups that stand out among the errors; with `since`, among what has changed since that detector.
 
         >>> list(view.findings(since="v1"))
         ['factor', 'groups', 'what', 'count', 'sentence']
         """
         return _frames().findings_frame(self.view, None if since is None else self._peer(since))
-
-    @property
-    def factors(self) -> list[str]:
-        """What `breakdown` takes at this level, beside the plain names of the file's own columns.
-
-        >>> view.factors
-        ['Hour', 'Weekday', ..., 'Own column: reason']
-        """
-        from numosim_eval.explanation.own_columns import factors_for
-
-        return factors_for(self.view)
-
-    def _factor(self, name: str) -> str:
-        from numosim_eval.explanation.own_columns import OWN
-
-        name = name if name in self.factors or OWN + name not in self.factors else OWN + name
-        require_one_of(f"A factor of {self.view.level}s", name, self.factors)
-        return name
 
     def breakdown(self, factor: str) -> "DataFrame":
         """Counts and metrics for each group of a factor. A metric is NaN where the group is too small to judge.
@@ -260,53 +220,6 @@ class ProjectView:
         chosen = [_listed(each) for each in (levels or default_levels(self.view, detectors), metrics)]
         return getattr(PaperTable(self.view, detectors, chosen[0], chosen[1], ci, types), format)()
 
-    def pr_figure(self) -> "Figure":
-        """This detector drawn boldly, beside the others.
-
-        >>> [line.name for line in view.pr_figure().data]
-        ['chance', 'v1', 'v2', 'alert budget']
-        """
-        return _plots().pr_plot(self.view, self._peers())
-
-    def roc_figure(self, *, log: bool = False) -> "Figure":
-        """`log` spreads out the low false-positive rates.
-
-        >>> view.roc_figure(log=True).layout.xaxis.type
-        'log'
-        """
-        return _plots().roc_plot(self.view, self._peers(), log=log)
-
-    def prevalence_figure(self) -> "Figure":
-        """AP against the share of anomalous agents."""
-        return _plots().prevalence_plot(self.view, self._peers())
-
-    def versions_figure(self) -> "Figure":
-        """AP over your detectors, oldest first, with the best baseline as a line.
-
-        >>> view.versions_figure().data[0].y
-        (0.5, 1.0)
-        """
-        return _plots().versions_plot(self._peers())
-
-    def breakdown_figure(self, factor: str, beside: "Detector | ProjectView | str | None" = None) -> "Figure":
-        """False-positive rate, recall and AP for each group, alone or beside another detector's."""
-        views = [self.view] if beside is None else [self.view, self._peer(beside)]
-        return _plots().breakdown_plot(views, self._factor(factor))
-
-    def regions_figure(self, outcome: str = "false positive") -> "Figure":
-        """The rate of "false positive" or "missed" in each hexagon of the map."""
-        return _plots().regions_plot(self.view, outcome)
-
-    def distribution_figure(self) -> "Figure":
-        """The scores of normal and anomalous units, and the cut-off."""
-        return _plots().distribution_plot(self.view)
-
-    def map(self) -> "pydeck.Deck":
-        """The alerts and misses, on a basemap that needs no network."""
-        from numosim_eval.figures.decks import marks_deck
-
-        return marks_deck(self.view)
-
 
 def _listed(given: Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(dict.fromkeys(given))
@@ -316,9 +229,3 @@ def _frames() -> Any:
     from numosim_eval.figures import dataframes
 
     return dataframes
-
-
-def _plots() -> Any:
-    from numosim_eval.figures import plots
-
-    return plots

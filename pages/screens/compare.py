@@ -36,7 +36,7 @@ def draw_leaderboard() -> None:
     show("leaderboard", sheet)
     reason = why_no_interval(view)
     notes = [f"No intervals: {reason}." if reason else "Small type: 95% intervals from resampling agents."]
-    notes += [f"{name} is not listed: {why}." for name, why in standings.absent.items()]
+    notes += [f"Not listed: {name}, since {why}." for name, why in standings.absent.items()]
     show("notes", notes + remarks(view))
 
 
