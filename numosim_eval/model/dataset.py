@@ -105,6 +105,7 @@ class Dataset:
     has_agents: bool = True
     has_ends: bool = True  # if not, each stay's end is its start
     labels_agents_only: bool = False  # a stay is then marked if its agent is, and only agents are judged
+    first_may_be_header: bool = False  # of a bare column of labels that begins with 0
     simulated: bool = False
     note: str = ""
     answers: Mapping[str, Any] = field(default_factory=dict)  # the reading options that its own files needed

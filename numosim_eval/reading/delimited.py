@@ -122,13 +122,19 @@ def text_table(name: str, data: pa.Table, line_of: Callable[[int], int]) -> Tabl
     data = data.select(used)
     if data.column_names == ["", "0"]:
         data = data.rename_columns([INDEX, "score"])
-    if len(used) == 1 and len(data) > 1 and line_of(0) == 1 and _begins_with_pandas_header(data[0]):
-        table = Table.of(name, data.slice(1), lambda row: line_of(row + 1))
-        table.zero_taken_as_header = True
-        return table
+    if len(used) == 1 and len(data) > 1 and line_of(0) == 1:
+        return _bare_column(name, data, line_of)
     return Table.of(name, data, line_of)
 
 
-def _begins_with_pandas_header(column: pa.ChunkedArray) -> bool:
-    """pandas heads an unnamed Series with `0`, and would have written a score of zero as `0.0`."""
-    return column[0].as_py() == "0" and first_true(pc.match_substring_regex(column[1:], r"^\s*[-+]?\d+\s*$")) < 0
+def _bare_column(name: str, data: pa.Table, line_of: Callable[[int], int]) -> Table:
+    """pandas heads an unnamed column with its number, and would have written a score of zero as `0.0`."""
+    first, whole = data[0][0].as_py() or "", pc.match_substring_regex(data[0][1:], r"^\s*[-+]?\d+\s*$")
+    stands_out = first.isdigit() and first_true(whole) < 0
+    if stands_out and first == "0":
+        table = Table.of(name, data.slice(1), lambda row: line_of(row + 1))
+        table.zero_taken_as_header = True
+    else:
+        table = Table.of(name, data, line_of)
+        table.first_may_be_header = stands_out or (first == "0" and first_true(pc.invert(whole)) < 0)
+    return table

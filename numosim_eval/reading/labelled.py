@@ -33,6 +33,7 @@ def labelled_dataset(
         rows = np.arange(table.rows, dtype=np.int32)
         answers = replace(options, timezone=None).given()
         dataset = Dataset(name, "row", rows, rows, anomalous, has_agents=False, answers=answers)
+        dataset = replace(dataset, first_may_be_header=table.first_may_be_header)
     elif "start" in columns and options.unit in (None, "staypoint"):
         dataset = staypoints_of(name, table, roles, anomalous, options, is_own=bool(scores))
     else:

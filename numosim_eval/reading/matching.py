@@ -72,6 +72,11 @@ def match_by_position(table: Table, roles: Roles, others: list[str], dataset: Da
             f"{table.name}: {table.rows:,} scores with no keys can only match by position, but {dataset.name} has "
             f"{' and '.join(f'{size:,} {level}s' for level, size in sizes.items())}. {fix}"
         )
+    if table.first_may_be_header and dataset.first_may_be_header:  # then the counts agree either way
+        raise table.error(
+            f"its first line, {table.cell(table.names[0], 0)}, and that of {dataset.name} may be values or pandas' "
+            "header. Begin the scores with the line score and the labels with label, in place of any such header."
+        )
     if fits[0] == "agent":
         return Match(units_of(dataset, "agent"), None, "position: agents by ascending id")
     target = dataset.rows_in_file_order()

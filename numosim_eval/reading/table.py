@@ -46,6 +46,7 @@ class Table:
     line_of: Callable[[int], int] | None = None  # for text and spreadsheets
     metadata: dict[bytes, bytes] = field(default_factory=dict)
     zero_taken_as_header: bool = False  # its first line, 0, was left out; only a count of the units can confirm that
+    first_may_be_header: bool = False  # its first value could also be the number that pandas gives a column
 
     @classmethod
     def of(cls, name: str, data: pa.Table, line_of: Callable[[int], int] | None = None) -> "Table":

@@ -77,6 +77,14 @@ def test_a_first_line_0_needs_the_count_of_rows_to_show_it_a_header(tmp_path):
     assert "header" in error_of(scores, None, labels=saved(tmp_path, "0\n0\n0\n1\n", "labels.csv")).message
 
 
+@pytest.mark.parametrize("scores", ["0\n3\n1\n2\n", "1\n0.3\n0.1\n0.2\n"])
+def test_first_lines_that_may_both_be_headers_are_refused(tmp_path, scores):
+    scores = saved(tmp_path, scores)
+    assert "header" in error_of(scores, None, labels=saved(tmp_path, "0\n0\n0\n1\n", "labels.csv")).message
+    for labels in ("label\n0\n0\n0\n1\n", "1\n0\n0\n1\n"):  # their count settles it
+        assert evaluate(scores, labels=saved(tmp_path, labels, "labels.csv"))[0].units == 4
+
+
 def test_a_first_score_of_0_among_whole_numbers_stays(tmp_path):
     assert scores_in(saved(tmp_path, "0\n0.5\n2\n")) == [0, 0.5, 2]
 
