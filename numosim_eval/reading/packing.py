@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import shutil
 import tempfile
 import weakref
@@ -47,13 +46,6 @@ def open_bytes(source: Source) -> Iterator[io.BufferedReader]:
         if source.format_name.endswith(".gz"):
             stream = stack.enter_context(gzip.open(stream))
         yield stream
-
-
-def share_read(source: Source, stream: io.BufferedReader) -> float:
-    """How far through its file a gzip has got; 1 for other streams."""
-    if isinstance(stream, gzip.GzipFile) and not isinstance(source, Member):
-        return os.lseek(stream.fileno(), 0, os.SEEK_CUR) / source.path.stat().st_size
-    return 1
 
 
 def on_disk(read: Callable[[Source], Table]) -> Callable[[Source], Table]:

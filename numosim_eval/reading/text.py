@@ -7,13 +7,12 @@ import charset_normalizer
 import numpy as np
 
 from numosim_eval.errors import InputError
-from numosim_eval.reading.packing import open_bytes, share_read
+from numosim_eval.reading.packing import open_bytes
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import check_size
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LONGEST_ROW = 50_000_000  # bytes
-FORECAST_AFTER = 10**9  # bytes
 STEP = 1 << 20
 
 
@@ -53,10 +52,7 @@ def survey(source: Source, columns: int, *, skip: int = 0, mark: str = "\n", mar
             size, marks, last = size + count, marks + found, block[-1]
             unmarked = 0 if found else unmarked + count
             longest = max(longest, unmarked)
-            # A gzip does not state its size, and unpacking all of a huge one only to refuse it takes a minute.
-            scale = max(0.95 / share_read(source, stream), 1) if size > FORECAST_AFTER else 1
-            rows = marks // marks_a_row - skip
-            check_size(source.name, bytes_unpacked=int(scale * size), rows=int(scale * rows), columns=columns)
+            check_size(source.name, bytes_unpacked=size, rows=marks // marks_a_row - skip, columns=columns)
             check_row(source.name, longest)
     unfinished = mark in "\r\n" and last not in b"\r\n"
     encoding = _encoding(source.name, sample, is_cut=size > len(sample))

@@ -12,6 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from numosim_eval import InputError
+from numosim_eval.reading.formats import read_table
+from numosim_eval.reading.source import Source
+from numosim_eval.reading.table import LIMITS
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")
 
 # The cap also counts what allocators merely reserve, so it is loose, and the peak in use is checked too.
@@ -78,10 +83,6 @@ def varying_keys(path, row):
 FILES = {
     "wide.csv.gz": (lambda path: wide(path, 600, 2_000_000), "limit of 500 columns"),
     "cells.csv.gz": (lambda path: wide(path, 400, 3_000_000), "limit of 1,000,000,000 cells"),
-    "bytes.csv.gz": (
-        lambda path: repeated(path, b"score,note\n", b"1," + b"ab" * 499 + b"\n", 9_000_000),
-        "limit of 8,000,000,000 bytes unpacked",
-    ),
     "returns.csv.gz": (lambda path: repeated(path, b"score\r", b"1\r", 201_000_000), "limit of 200,000,000 rows"),
     "one_line.csv.gz": (lambda path: repeated(path, b"score,note\n1,", b"a", 10**9), "limit of 50,000,000 bytes"),
     "commas.csv.gz": (lambda path: repeated(path, b"score", b",a", 10**9), "limit of 500 columns"),
@@ -106,3 +107,14 @@ def test_the_answer_comes_within_half_a_gigabyte(tmp_path, name):
     run = subprocess.run([sys.executable, "-c", CAPPED, tmp_path / name], capture_output=True, text=True, check=False)
     assert answer in run.stdout, run.stderr
     assert int(run.stdout.split()[-1]) < 500_000
+
+
+def test_a_gzip_is_too_large_only_by_its_real_size(tmp_path, monkeypatch):
+    noise = "".join(f"{score}\n" for score in np.random.default_rng(0).random(10_000))
+    text = ("score\n" + "0.5\n" * 600_000 + noise).encode()  # its start packs far better than its end
+    (path := tmp_path / "run.csv.gz").write_bytes(gzip.compress(text))
+    monkeypatch.setitem(LIMITS, "bytes unpacked", len(text))
+    assert read_table(Source.of(path)).rows == 610_000
+    monkeypatch.setitem(LIMITS, "bytes unpacked", len(text) - 1)
+    with pytest.raises(InputError, match="too large"):
+        read_table(Source.of(path))
