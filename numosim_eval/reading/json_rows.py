@@ -12,7 +12,10 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from numosim_eval.errors import InputError
 from numosim_eval.reading.names import is_known, role_of, sounds_like_score
@@ -23,6 +26,7 @@ from numosim_eval.reading.text import STEP, beginning, check_row, survey
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
+_PLAIN = r'(?:-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|"[^"\\,}\x00-\x1f]*"|true|false|null|NaN|-?Infinity)'
 Row = dict[str, Any]
 
 
@@ -38,6 +42,8 @@ def read_json(source: Source) -> Table:
         raise _not_rows(source.name)
     is_row = is_array or any(map(is_known, first))
     found = survey(source, len(first) if is_row else 1, mark="{", marks_a_row=max(head.count("{"), 1))
+    if is_row and not is_array and (data := _uniform_lines(source, head)):
+        return Table.of(source.name, data)
     with open_bytes(source) as stream:
         text = io.TextIOWrapper(stream, found.encoding.replace("utf_8", "utf_8_sig"))
         batches = _batches(source.name, text, is_array=is_array)
@@ -48,6 +54,34 @@ def read_json(source: Source) -> Table:
         if rows and rows[0] and all(isinstance(value, dict | list) for value in rows[0].values()):
             raise _not_rows(source.name)
         return Table.of(source.name, _columns(source.name, chain([rows], batches), found.rows))
+
+
+def _uniform_lines(source: Source, first: str) -> pa.Table | None:
+    """The quick way. Lines with the same keys and plain values are CSV, with a key at the start of each cell."""
+    cells = [re.fullmatch(rf'(\{{? *"([^"\\]*)": *){_PLAIN}\}}?', cell) for cell in first.split(",")]
+    leads = {cell[2]: cell[1] for cell in cells if cell}
+    if len(leads) < len(cells):
+        return None
+    row = ",".join(re.escape(lead) + _PLAIN for lead in leads.values())
+    empty = [lead + value + end for lead in leads.values() for value in ("null", '""') for end in ("", "}")]
+    tables = []
+    with open_bytes(source) as stream:
+        while block := stream.read(8 * STEP) + stream.readline(STEP):
+            ends = pa.py_buffer(np.array([0, len(block)], np.int64))
+            text = pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(block)])
+            if not pc.match_substring_regex(text, rf"^(?:{row}\}}(?:[\r\n]+|$))+$")[0].as_py():
+                return None
+            data = pyarrow.csv.read_csv(
+                pa.BufferReader(block),
+                pyarrow.csv.ReadOptions(use_threads=False, column_names=list(leads), block_size=len(block) + 1),
+                pyarrow.csv.ParseOptions(quote_char=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(leads, pa.string()), null_values=empty, strings_can_be_null=True
+                ),
+            )
+            values = [pc.binary_replace_slice(data[key], 0, len(lead.encode()), "") for key, lead in leads.items()]
+            tables.append(pa.Table.from_arrays([pc.ascii_trim(each, '"}') for each in values], list(leads)))
+    return pa.concat_tables(tables)
 
 
 def _batches(name: str, stream: io.TextIOWrapper, *, is_array: bool) -> Iterator[list[Row]]:

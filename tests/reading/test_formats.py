@@ -136,6 +136,16 @@ def test_json_rows_may_be_long_and_differ_in_what_they_nest(tmp_path, lines):
     assert finest(tmp_path / "run.json") == RIGHT["staypoint"]
 
 
+@pytest.mark.parametrize("last", ["z", "a,b", "a}", 'say "no"', "é", None, "", [3]])
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_json_lines_read_as_the_same_rows_in_an_array_do(tmp_path, last, separators):
+    values = [(2**53 + 1, "null"), (None, " 007"), (-1e-7, None), (float("nan"), ""), (0.1, last)]
+    rows = [json.dumps({"score": a, "Größe": b}, separators=separators, ensure_ascii=False) for a, b in values]
+    lines = read_table(Source.of(saved(tmp_path, "\r\n".join(rows), "run.jsonl")))
+    array = read_table(Source.of(saved(tmp_path, f"[{','.join(rows)}]", "run.json")))
+    assert lines.head.to_pydict() == array.head.to_pydict()
+
+
 def test_a_json_column_may_begin_late_and_mix_its_types(tmp_path):
     lines = '{"agent_id": 1}\n' * 150_000 + '{"agent_id": "A", "score": [0.5]}\n{"agent_id": 2, "score": null}'
     table = read_table(Source.of(saved(tmp_path, lines, "run.jsonl")))
