@@ -9,7 +9,6 @@ from numosim_eval.project.contents import POPULATION, Contents, File
 from numosim_eval.project.intake import Progress
 from numosim_eval.project.loading import BESIDE_THE_LABELS, Loader
 from numosim_eval.project.store import Upload
-from numosim_eval.reading.checks import check_part
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.source import Source
 
@@ -71,6 +70,8 @@ def take_parts(
                     raise InputError(question, [Choice("Replace it", "replacing")])
                 own = replace(options, crs=options.crs or draft.options.crs)
                 if check:
+                    from numosim_eval.reading.checks import check_part  # scoring alone starts sooner without it
+
                     dataset = loader.labels(draft)
                     check_part(role, store.source(file), dataset if isinstance(dataset, Dataset) else None, own)
                 draft.parts[role] = file

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import PurePath
 
 from numosim_eval.errors import InputError
 from numosim_eval.reading.columnar import PARQUET, read_arrow, read_parquet, read_parquet_folder
-from numosim_eval.reading.delimited import read_delimited
-from numosim_eval.reading.frames import pickle_refused, read_frame, read_npy, read_npz
-from numosim_eval.reading.json_rows import read_json
 from numosim_eval.reading.packing import Member, on_disk, open_zip
 from numosim_eval.reading.source import Source
-from numosim_eval.reading.spreadsheets import read_spreadsheet
-from numosim_eval.reading.table import Table, check_size, damage_reported, shorten
+from numosim_eval.reading.table import Table, check_size, damage_reported, pickle_refused, shorten
 
 PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 _BESIDE_THE_TABLE = re.compile(r"(^|/)(\.[^./]|__macosx/|readme|licen[sc]e)", re.IGNORECASE)
@@ -22,7 +19,7 @@ def read_table(source: Source) -> Table:
     source.require_unchanged()
     with damage_reported(source.name, is_file=source.frame is None):
         if source.frame is not None:
-            table = read_frame(source)
+            table = _later("frames", "read_frame")(source)
         elif source.path.is_dir():
             table = read_parquet_folder(source)
         else:
@@ -67,14 +64,19 @@ def _read_zip(source: Source) -> Table:
     return _read_file(Member.inside(source, tables[0].filename), tables[0].file_size)
 
 
+def _later(module: str, name: str) -> Callable[[Source], Table]:
+    """A reader that is imported when it is used: importing them all outlasts reading a small file."""
+    return lambda source: getattr(import_module(f"numosim_eval.reading.{module}"), name)(source)
+
+
 READERS: dict[str, Callable[[Source], Table]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ""), read_delimited),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ""), _later("delimited", "read_delimited")),
     **dict.fromkeys(PARQUET, on_disk(read_parquet)),
     **dict.fromkeys((".feather", ".arrow", ".arrows", ".ipc"), on_disk(read_arrow)),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json),
-    ".xlsx": on_disk(read_spreadsheet),
-    ".npy": read_npy,
-    ".npz": on_disk(read_npz),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _later("json_rows", "read_json")),
+    ".xlsx": on_disk(_later("spreadsheets", "read_spreadsheet")),
+    ".npy": _later("frames", "read_npy"),
+    ".npz": on_disk(_later("frames", "read_npz")),
     ".zip": _read_zip,
 }
 SUFFIXES = [suffix for suffix in READERS if suffix]

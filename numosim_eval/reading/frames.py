@@ -14,16 +14,9 @@ from numosim_eval.reading.column_types import add_range_index, restored
 from numosim_eval.reading.names import is_known, sounds_like_score
 from numosim_eval.reading.packing import open_bytes, open_zip
 from numosim_eval.reading.source import Source
-from numosim_eval.reading.table import Table, as_arrow, check_size, distinct_names
+from numosim_eval.reading.table import Table, as_arrow, check_size, distinct_names, pickle_refused
 
 LONGEST_HEADER = 100_000  # enough for a record array with more columns than the limit
-
-
-def pickle_refused(name: str) -> InputError:
-    return InputError(
-        f"{name} holds a pickle, which could run code when opened, so it is never read. "
-        'Export the table with: df.to_parquet("scores.parquet")'
-    )
 
 
 def read_npy(source: Source) -> Table:

@@ -137,6 +137,13 @@ def check_size(name: str, **sizes: int) -> None:
             raise InputError(f"{name} is too large: over the limit of {LIMITS[what]:,} {what}. Keep only {advice}.")
 
 
+def pickle_refused(name: str) -> InputError:
+    return InputError(
+        f"{name} holds a pickle, which could run code when opened, so it is never read. "
+        'Export the table with: df.to_parquet("scores.parquet")'
+    )
+
+
 @contextmanager
 def damage_reported(name: str, *, is_file: bool = True) -> Iterator[None]:
     """Around a library's parsing, which raises errors of many kinds for a broken file."""
