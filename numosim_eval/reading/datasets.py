@@ -140,8 +140,9 @@ def _role_of_lone_column(table: Table, name: str) -> str:
     if len(ids) < table.rows and (len(ids) <= 2 or are_few_words):
         return "label"
     if table.line_of and len(table.names) == 1:
-        first = name if ids.dtype.kind != "i" else table.cell(name, 0)
-        if first == name or (first, table.line_of(0)) == ("0", 1):  # 0 is pandas' header for an unnamed Series
+        are_words = ids.dtype.kind != "i"
+        first = "0" if table.zero_taken_as_header else name if are_words else table.cell(name, 0)
+        if are_words or (first, table.line_of(0)) == ("0", 1):  # 0 is pandas' header for an unnamed Series
             raise table.error(f"its first line, '{first}', may be a header or an agent. Make the first line: agent_id")
     return "agent"
 

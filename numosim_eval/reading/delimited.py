@@ -101,13 +101,14 @@ def _parse(name: str, text: pa.Buffer, separator: str, skip: int, width: int, lo
 def _refuse_swallowed_rows(table: Table, separator: str, width: int) -> None:
     """A quote that is never closed takes the rows after it into its cell.
 
-    Of three columns, the cell `6 inch⏎4,1,d` holds a whole row. `a⏎b,c,d` does not, as it has no number, and
-    neither does a printed array, `[1, 2,⏎ 3, 4, 5]`, whose lines are indented.
+    Of three columns, the cell `6 inch⏎4,1,d` holds a whole row. `a⏎b,c,step 2` does not, as no part is a number,
+    and neither does a printed array, `[1, 2,⏎ 3, 4, 5]`, whose lines are indented.
     """
     cell = rf"[^{separator}\n]*"
     whole_row = rf"\n([^ {separator}\n]{cell})?([{separator}]{cell}){{{width - 1}}}(\n|$)"
+    number = rf"\n(.*[{separator}])? *[-+\d.,eE]*\d *([{separator}\r\n]|$)"
     for name in table.names:
-        holds_row, holds_number = (pc.match_substring_regex(table.column(name), p) for p in (whole_row, r"\n.*\d"))
+        holds_row, holds_number = (pc.match_substring_regex(table.column(name), p) for p in (whole_row, number))
         if (row := first_true(pc.and_(holds_row, holds_number))) >= 0:
             raise table.error(f"a quote on {table.where(row)}, in '{name}', is not closed. Close or remove it.")
 
@@ -129,12 +130,12 @@ def text_table(name: str, data: pa.Table, line_of: Callable[[int], int]) -> Tabl
 
 def _bare_column(name: str, data: pa.Table, line_of: Callable[[int], int]) -> Table:
     """pandas heads an unnamed column with its number, and would have written a score of zero as `0.0`."""
-    first, whole = data[0][0].as_py() or "", pc.match_substring_regex(data[0][1:], r"^\s*[-+]?\d+\s*$")
-    stands_out = first.isdigit() and first_true(whole) < 0
+    first = data[0][0].as_py() or ""
+    stands_out = first.isdigit() and first_true(pc.match_substring_regex(data[0][1:], r"^\s*[-+]?\d+\s*$")) < 0
     if stands_out and first == "0":
         table = Table.of(name, data.slice(1), lambda row: line_of(row + 1))
         table.zero_taken_as_header = True
     else:
         table = Table.of(name, data, line_of)
-        table.first_may_be_header = stands_out or (first == "0" and first_true(pc.invert(whole)) < 0)
+        table.first_may_be_header = stands_out or first == "0"
     return table

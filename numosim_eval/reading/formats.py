@@ -48,11 +48,9 @@ def _read_file(source: Source, size: int) -> Table:
 def _read_zip(source: Source) -> Table:
     with open_zip(source) as archive:
         files = [file for file in archive.infolist() if not file.is_dir()]
-    tables = [
-        file
-        for file in files
-        if _suffix(file.filename) in {*SUFFIXES, *PICKLES} - {".zip"} and not _BESIDE_THE_TABLE.search(file.filename)
-    ]
+    # pandas' to_csv("run.zip") calls its one file "run".
+    kinds = {*(READERS if len(files) == 1 else SUFFIXES), *PICKLES} - {".zip"}
+    tables = [file for file in files if _suffix(file.filename) in kinds and not _BESIDE_THE_TABLE.search(file.filename)]
     if len(tables) != 1:
         names = shorten(", ".join(file.filename for file in tables or files), 200) or "nothing"
         raise InputError(

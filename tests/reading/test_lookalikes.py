@@ -77,12 +77,26 @@ def test_a_first_line_0_needs_the_count_of_rows_to_show_it_a_header(tmp_path):
     assert "header" in error_of(scores, None, labels=saved(tmp_path, "0\n0\n0\n1\n", "labels.csv")).message
 
 
-@pytest.mark.parametrize("scores", ["0\n3\n1\n2\n", "1\n0.3\n0.1\n0.2\n"])
+@pytest.mark.parametrize("scores", ["0\n3\n1\n2\n", "0\n0.3\n1\n0.2\n", "1\n0.3\n0.1\n0.2\n"])
 def test_first_lines_that_may_both_be_headers_are_refused(tmp_path, scores):
     scores = saved(tmp_path, scores)
     assert "header" in error_of(scores, None, labels=saved(tmp_path, "0\n0\n0\n1\n", "labels.csv")).message
     for labels in ("label\n0\n0\n0\n1\n", "1\n0\n0\n1\n"):  # their count settles it
         assert evaluate(scores, labels=saved(tmp_path, labels, "labels.csv"))[0].units == 4
+
+
+def test_a_list_of_named_agents_under_0_is_refused_by_that_line(tmp_path):
+    assert "first line, '0'" in error_of(BY_AGENT, None, labels=saved(tmp_path, "0\nu3\nu6\n")).message
+
+
+def test_a_cell_of_several_lines_of_prose_is_no_open_quote(tmp_path):
+    notes = SCORES.assign(note="Step 1, then 2, then 3, done\nStep 4, then 5, then 6, end")
+    assert finest(saved(tmp_path, notes.to_csv(index=False))) == RIGHT["staypoint"]
+
+
+def test_pandas_zips_a_table_under_a_name_with_no_ending(tmp_path):
+    SCORES.to_csv(tmp_path / "run.zip", index=False)
+    assert finest(tmp_path / "run.zip") == RIGHT["staypoint"]
 
 
 def test_a_first_score_of_0_among_whole_numbers_stays(tmp_path):
