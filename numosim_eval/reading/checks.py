@@ -11,7 +11,7 @@ from numosim_eval.errors import InputError
 from numosim_eval.model.clock import HOUR
 from numosim_eval.model.dataset import Dataset, Places, Stays
 from numosim_eval.reading.activities import Activities
-from numosim_eval.reading.context import FileContext, open_part, read_people
+from numosim_eval.reading.context import RENAME, FileContext, open_part, read_people
 from numosim_eval.reading.coordinates import NO_MAP, CoordinatesError, read_coordinates, swapped
 from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.names import TIME_KEYS, role_of, sounds_like_score, squeeze
@@ -103,7 +103,7 @@ def _position(role: str, part: Part, crs: str | None) -> Array | None:
 def _read_whole(role: str, part: Part) -> None:
     table, columns = part.table, part.columns
     if role in ("training", "uninjected") and not part.has_places:
-        raise table.error(f"its stays need a place id (poi_id) or coordinates; found: {listing(table.names)}.")
+        raise table.error(f"its stays need a place id (poi_id) or coordinates; found: {listing(table.names)}. {RENAME}")
     if role == "places" and {"agent", "start"} <= set(columns):
         raise table.error("it has agents and times, so it holds stays, not places.")
     for each in ("agent", "place"):

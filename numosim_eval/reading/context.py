@@ -23,6 +23,7 @@ from numosim_eval.reading.stays import read_spans
 from numosim_eval.reading.table import INDEX, is_text, plain
 from numosim_eval.reading.values import read_ids, read_numbers, translate
 
+RENAME = "If a column has another name, rename it in the file to poi_id, latitude or longitude."
 _NEEDED = dict.fromkeys(("stays", "training", "uninjected"), ("agent", "start")) | {"people": ("agent",)}
 # Names that mean something only in a table of places.
 _OF_PLACES = {"place": ("id",), "geometry": ("center",), "activity": ("type", "category"), "x": ("x",), "y": ("y",)}
@@ -41,13 +42,15 @@ def open_part(role: str, source: Source, answers: tuple[str, ...] = ()) -> Part:
             if found := next(filter(None, (find_column(table, name) for name in names)), None):
                 columns.setdefault(each, found)
         if not coordinate_columns(columns):
-            raise table.error(f"it has {lacking(columns)}; found: {listing(table.names)}. Places need coordinates.")
+            raise table.error(
+                f"it has {lacking(columns)}; found: {listing(table.names)}. Places need coordinates. {RENAME}"
+            )
     for needed in _NEEDED.get(role, ()):
         if needed not in columns:
             times = unknown_times(table, roles) if needed == "start" else []
             cause = f"'{times[0]}' was not recognised as a time." if times else f"It has: {listing(table.names)}."
             wanted = "agent_id" if needed == "agent" else "start_datetime"
-            raise table.error(f"it has no {needed} column. {cause} Name that column {wanted}.")
+            raise table.error(f"it has no {needed} column. {cause} Rename that column to {wanted} in the file.")
     return Part(table, columns)
 
 
@@ -156,7 +159,7 @@ class FileContext(Context):
         if part.has_coordinates and is_mapped and (self.part(self.own).has_coordinates or role != "places"):
             return ""
         needed = "coordinates" if places.ids is None else "a place id (poi_id)"
-        return f"{name} needs {needed}, as {self.dataset.name} has; found: {listing(part.table.names)}."
+        return f"{name} needs {needed}, as {self.dataset.name} has; found: {listing(part.table.names)}. {RENAME}"
 
     def stays(self, role: str, wanted_agents: Array) -> Stays | None:
         if role not in self.parts or (located := self.located()) is None:

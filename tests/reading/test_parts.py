@@ -146,3 +146,17 @@ def test_people_in_a_text_file_give_their_numbers(tmp_path):
     people = project.dataset.context.demographics()
     assert list(people) == ["age"]
     np.testing.assert_array_equal(people["age"][:2], [np.nan, 30])
+
+
+@pytest.mark.parametrize(
+    ("role", "names"),
+    [
+        ("training", ["who", "start", "poi_id"]),
+        ("training", ["agent_id", "arrival", "poi_id"]),
+        ("training", ["agent_id", "start", "spot"]),
+        ("places", ["poi_id", "north", "east"]),
+    ],
+)
+def test_unknown_column_names_are_to_be_renamed(role, names):
+    with pytest.raises(InputError, match=r"[Rr]ename .* in the file"):
+        check_part(role, Source.of({name: [1, 2] for name in names}), None, ReadOptions())
