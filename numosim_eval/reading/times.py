@@ -139,7 +139,6 @@ def _from_text(table: Table, name: str, text: pa.ChunkedArray) -> list[Times]:
     zones, zone_codes = encode(pa.chunked_array([parts.field("zone")]))
     offset = np.array([parse_offset(zone) or 0 for zone in zones])[zone_codes]
     zoned = np.array([bool(zone) for zone in zones])[zone_codes]
-    refuse(~zoned & zoned.any(), "with no zone, though other rows have one")
 
     days, day_codes = encode(pa.chunked_array([parts.field("day")]))
     if len(days) > 100_000:
@@ -147,6 +146,7 @@ def _from_text(table: Table, name: str, text: pa.ChunkedArray) -> list[Times]:
     orders = [np.array([_day_number(day, formats) for day in days])[day_codes] for formats in _DAY_ORDERS]
     fewest_faults = min(orders, key=lambda numbers: np.count_nonzero(numbers == NO_TIME))
     refuse(fewest_faults == NO_TIME, "which is not a date or time written like the other rows")
+    refuse(~zoned & zoned.any(), "with no zone, though other rows have one")
     readings: list[Times] = []
     for numbers in (numbers for numbers in orders if (numbers != NO_TIME)[~empty].all()):
         values = np.where(empty, NO_TIME, numbers * DAY + time_of_day - offset)

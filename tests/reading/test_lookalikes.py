@@ -184,3 +184,8 @@ def test_padded_ids_give_the_same_agents_in_a_saved_project(tmp_path):
     twins = BY_AGENT.assign(agent_id=[f"{number // 2:0{1 + 2 * (number % 2)}}" for number in range(40)])
     for scores, labels in ((padded, BY_AGENT), (BY_AGENT, padded), (twins[::-1], twins)):
         assert finest(scores, labels) == finest_when_saved(tmp_path, scores, "agent", labels) == RIGHT["agent"]
+
+
+def test_a_word_among_zoned_times_is_not_said_to_lack_a_zone():
+    times = ["infinity", *SCORES.start_datetime.astype(str)[1:]]
+    assert "not a date" in error_of(SCORES.assign(start_datetime=times)).message
