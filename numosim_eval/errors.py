@@ -57,7 +57,8 @@ class InputError(ValueError):
         super().__init__(self.message)
 
     def worded(self, wording: Wording) -> str:
-        answers = (f"  {wording(choice.option, choice.value)}    {choice.label}" for choice in self.choices)
+        typed = {"": "TEXT"}  # an answer that the user must spell out
+        answers = (f"  {wording(c.option, typed.get(str(c.value), c.value))}    {c.label}" for c in self.choices)
         return "\n".join([worded(self.text, wording), *answers])
 
     def __str__(self) -> str:

@@ -23,8 +23,8 @@ class Population:
         agents = units_of(dataset, dataset.levels[-1])
         agents = kept.narrow(agents) if kept else agents
         normal = ~agents.anomalous if agents.kept is None else agents.kept & ~agents.anomalous
-        self.kinds = (normal, agents.anomalous)  # for each agent: whether it is a normal one here, or an anomalous one
-        self.normal, self.anomalous = (int(np.count_nonzero(kind)) for kind in self.kinds)
+        self.classes = (normal, agents.anomalous)  # for each agent: whether it is a normal one here, or an anomalous one
+        self.normal, self.anomalous = (int(np.count_nonzero(members)) for members in self.classes)
 
     @property
     def share(self) -> float:
@@ -62,7 +62,7 @@ class Draw:
     def __init__(self, population: Population, seed: int) -> None:
         self.population, self.seed = population, seed
         self.lot = scramble(population.dataset.agent_hashes(), seed)  # lowest first
-        self.lots = [np.sort(self.lot[kind]) for kind in population.kinds]
+        self.lots = [np.sort(self.lot[members]) for members in population.classes]
         self.stop_sizes = [np.unique(sizes) for sizes in zip(*map(population.sizes, population.stops), strict=True)]
         self.bands = sum(map(len, self.stop_sizes))
 
@@ -70,8 +70,8 @@ class Draw:
     def band(self, units: Units) -> Array:
         band = np.full(len(self.lot), LEFT_OUT, np.uint8)
         firsts = (0, len(self.stop_sizes[0]))
-        for kind, lots, sizes, first in zip(self.population.kinds, self.lots, self.stop_sizes, firsts, strict=True):
-            band[kind] = first + np.searchsorted(lots[sizes - 1], self.lot[kind])
+        for members, lots, sizes, first in zip(self.population.classes, self.lots, self.stop_sizes, firsts, strict=True):
+            band[members] = first + np.searchsorted(lots[sizes - 1], self.lot[members])
         band = take(band, units.agent)
         if units.kept is not None:
             band[~units.kept] = LEFT_OUT
@@ -89,11 +89,11 @@ class Sample:
 
     @cached_property
     def agents(self) -> Array:
-        kinds = self.population.kinds
+        classes = self.population.classes
         if self.draw is None:
-            return kinds[0] | kinds[1]
+            return classes[0] | classes[1]
         last = [lots[size - 1] for lots, size in zip(self.draw.lots, self.sizes, strict=True)]
-        return (kinds[0] & (self.draw.lot <= last[0])) | (kinds[1] & (self.draw.lot <= last[1]))
+        return (classes[0] & (self.draw.lot <= last[0])) | (classes[1] & (self.draw.lot <= last[1]))
 
     @property
     def name(self) -> str:

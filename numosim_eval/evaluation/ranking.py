@@ -106,7 +106,7 @@ class Ranking:
     @memo(keep=1)
     def of_anomalous_agents(self, whole: Sample) -> RankTable:
         def counted() -> dict[str, Array]:
-            units, _ = self.units.by_agent().expand(np.flatnonzero(whole.population.kinds[1]))
+            units, _ = self.units.by_agent().expand(np.flatnonzero(whole.population.classes[1]))
             return asdict(self.table_of(units[whole.holds(units)]))
 
         return RankTable(**self.cache.get("anomalous agents", counted))
@@ -123,7 +123,7 @@ def _evaluated_agents(population: Population, sample: Sample) -> tuple[Array, Ar
     present = np.diff(groups.bounds) > 0 if kept is None else groups.any(kept)
     if sample.draw:
         present &= sample.agents
-    normal, anomalous = (np.flatnonzero(present & kind) for kind in population.kinds)
+    normal, anomalous = (np.flatnonzero(present & members) for members in population.classes)
     return normal, anomalous
 
 

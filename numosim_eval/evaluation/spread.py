@@ -33,7 +33,7 @@ def _spread(ranking: Ranking, whole: Sample) -> Array:
         points = [(population.share, ap, ap)]
         # Above the data's own share normal agents are left out, and below it anomalous ones.
         for kind, shares in enumerate((stops[:own:-3], stops[:own:3])):
-            subsets = _Subsets(ranking, whole, np.flatnonzero(population.kinds[kind]), rng)
+            subsets = _Subsets(ranking, whole, np.flatnonzero(population.classes[kind]), rng)
             for share in shares:
                 size, aps = subsets.aps(population.sizes(share)[kind])
                 normal, anomalous = (population.normal, size) if kind else (size, population.anomalous)
@@ -51,7 +51,7 @@ class _Subsets:
     def __init__(self, ranking: Ranking, whole: Sample, agents: Array, rng: np.random.Generator) -> None:
         self.ranking, self.whole, self.agents, self.rng = ranking, whole, agents, rng
         odd = _rows(ranking.of_anomalous_agents(whole))
-        is_anomalous = whole.population.kinds[1][agents[0]]
+        is_anomalous = whole.population.classes[1][agents[0]]
         self.others = _rows(ranking.table(whole)) - odd if is_anomalous else odd
 
     def aps(self, size: int) -> tuple[float, Array]:
