@@ -112,3 +112,18 @@ def test_the_caveat_says_what_the_data_is(views_of, stays):
     caveat = summary_of(view, leaderboard([view])).caveat
     assert release.SIMULATED_NOTICE in caveat
     assert "A subset: 200 of the 500 people" in caveat
+
+
+def test_a_pin_keeps_its_visit_under_any_detector_and_is_left_out_with_its_unit(city, stays):
+    project, keys = Project(data=city), ["agent_id", "start_datetime", "score"]
+    late = stays["start_datetime"] >= "2024-02-12"
+    whole, early = project.add(stays[keys], "whole"), project.add(stays.loc[~late, keys], "early", unscored="drop")
+    agents = project.add(stays.groupby("agent_id")["score"].max(), "agents")
+    pinned = int(np.flatnonzero(late & stays["anomaly"])[-1])
+    project.review(key_of_unit(whole.at("staypoint").view.units, pinned), pinned=True, note="Here")
+    for detector in (whole, agents):
+        [story] = stories_of(detector.at("agent").view, project.contents.reviews)
+        assert (story.note, story.case.stay) == ("Here", pinned)
+    view = early.at("agent").view
+    assert not any(story.note for story in stories_of(view, project.contents.reviews))
+    assert "the part of the data that it scores" in summary_of(view, leaderboard([view])).caveat

@@ -22,7 +22,7 @@ POOL_NAMES = {"max": "Highest score (max)", "mean": "Mean score (mean)", "top3":
 
 
 def move(workspace: Workspace, message: dict[str, Any]) -> None:
-    workspace.change(**{name: message[name] for name in ("prevalence", "level", "top") if name in message})
+    workspace.change(**{name: message[name] for name in ("prevalence", "level", "top", "people") if name in message})
 
 
 def answered(key: str) -> object:
@@ -92,7 +92,7 @@ def _share(text: str) -> float:
 
 def _choose_test_set(workspace: Workspace, view: View) -> None:
     partial_files = [d for d in workspace.shown if d.scores.is_partial and d.scores.dataset.same_as(view.dataset)]
-    lists = {id: f"The agents in {file.name}" for id, file in workspace.contents.agent_lists.items()}
+    lists = {id: f"The agents in {name}" for id, name in workspace.contents.list_names.items()}
     names = {0: "Everything"} | lists | {each.id: f"The units that {each.name} scores" for each in partial_files}
     chosen, hint = workspace.get_id("test") if view.test_set else 0, "Drop a list of agents to make it a test set."
     choose("Test set", "test", names, chosen, lambda id: workspace.change(test=id or None), help=hint)

@@ -138,7 +138,7 @@ def draw_dataset_corrections(workspace: Workspace) -> None:
         columns = contents.options.column
         forget = columns and st.checkbox("Ask again about its columns")
         if st.form_submit_button(
-            "Read the dataset again", help="Every detector is then judged against it as corrected."
+            "Read the dataset again", help="A list of agents takes its population afresh from the detectors here."
         ):
             workspace.run(partial(read_again, ReadOptions(() if forget else columns, **answers)))
             st.rerun()

@@ -28,7 +28,9 @@ def download_button(
 
 def report_button(workspace: Workspace, view: View) -> None:
     pair = chosen_pair(workspace, view, leaderboard(view.peers(workspace.shown)))
-    screen = OnScreen(tuple(model.runs[0].detector.id for model in pair if model), bool(workspace.get("log")))
+    screen = OnScreen(
+        tuple(model.runs[0].detector.id for model in pair if model), bool(workspace.get("log")), workspace.people(view)
+    )
     make = partial(report_html, workspace.project, view, workspace.shown, screen)
     hint = "One HTML file that opens without a network. At full size it takes some seconds."
     download_button(workspace, "Report", make, "report.html", help=hint)

@@ -62,6 +62,16 @@ class Drops:
         if project.contents.is_demo and any(_labels_itself(project, entry) for entry in waiting):
             moved = self.give_own_project(waiting, progress)
             return Outcome(moved.opened, focus=moved.focus, notices=outcome.notices)
+        dataset = project.dataset or next(
+            (project[e].scores.dataset for e in project.contents.detectors[:1] if not project.problem(e)), None
+        )
+        if dataset and (apart := [each for each in added.detectors if not each.scores.dataset.same_as(dataset)]):
+            entries = [project.entry(each) for each in apart]
+            moved = Drops(self.projects, project).give_own_project(entries, progress)
+            told = Notice(
+                f"{entries[0].file.name} has other labels than {project.name}, so it has its own project.", (), False
+            )
+            return Outcome(moved.opened, focus=moved.focus, notices=[*outcome.notices, told])
         return outcome
 
     def open_path(self, typed: str, address: str | None, progress: Progress) -> Outcome:

@@ -49,7 +49,10 @@ def draw_intake(workspace: Workspace) -> None:
 
 def _take(workspace: Workspace, key: str) -> None:
     """Empty the widget, which would otherwise hold and copy the uploads on every rerun."""
-    uploads: list[UploadedFile] = st.session_state[key]
+    # An overtaken rerun reports the same drop again, when its files are gone.
+    uploads = [each for each in st.session_state.get(key) or () if isinstance(each, UploadedFile) and not each.closed]
+    if not uploads:
+        return
     st.session_state["drops"] += 1
     files = [Upload(upload.name, upload.getvalue()) for upload in uploads]
     context = get_script_run_ctx()
@@ -74,9 +77,9 @@ class PageEnded(Exception):
     """Unlike `st.stop`, it lets the shell finish."""
 
 
-def view_or_end(workspace: Workspace, purpose: str, level: str | None = None) -> View:
+def view_or_end(workspace: Workspace, purpose: str) -> View:
     """With nothing to judge, a page says what it is for and how to fill it."""
-    if view := workspace.view(level):
+    if view := workspace.view():
         return view
     draw_intake(workspace)
     contents = workspace.contents

@@ -42,6 +42,7 @@ class ListState:
     list: str  # which list this is about
     page: int | None = None  # None follows the case
     unfolded: int | None = None  # a unit whose repeats are shown
+    passed: tuple[int, ...] = ()  # the cases stepped on from, which a verdict may have taken off the list
 
 
 class MapPlace:
@@ -90,6 +91,7 @@ class MapPlace:
 
     def open(self, unit: int | None) -> None:
         self.workspace.set(case=None if unit is None else key_of_unit(self.view.units, unit))
+        self.state.passed = ()
         if unit is not None:
             self.state.page = None
 
@@ -100,9 +102,7 @@ class MapPlace:
             case {"type": "open", "unit": int(unit)} if is_current and 0 <= unit < len(self.view.units):
                 self.open(unit)
             case {"type": "step", "by": int(by)}:
-                listing = self.listing()
-                if (following := listing.step(self.unit, by, self.unfolded(listing))) is not None:
-                    self.open(following)
+                self._step(by)
             case {"type": "close"}:
                 self.open(None)
             case {"type": "unfold", "unit": int(unit)} if is_current:
@@ -124,6 +124,13 @@ class MapPlace:
                 self.workspace.project.review(key, note=note.strip())
             case {"type": "verdict" | "pin" | "repeat"} if (current := self.unit) is not None:
                 self._review(current, message)
+
+    def _step(self, by: int) -> None:
+        listing, unit, passed = self.listing(), self.unit, self.state.passed
+        following = passed[-1] if by < 0 and passed else listing.step(unit, by, self.unfolded(listing))
+        if following is not None and following != unit:
+            self.open(following)
+            self.state.passed = passed[:-1] if by < 0 or unit is None else (*passed, unit)
 
     def _unfold(self, clicked: int, unfolded: int | None) -> None:
         """One mark is unfolded at a time. A case whose line would vanish gives way to the one that was clicked."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from numosim_eval.dashboard.drops import Drops
 from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
@@ -41,7 +42,9 @@ def correcting(project: Project, entry: Entry, options: ReadOptions, *, accept: 
                 return Outcome()
             raise
         leaves_out = options.unscored == "drop" and (entry.options.unscored != "drop" or not entry.column)
-        return Outcome(focus=first.id, test_set=first.id if leaves_out else 0)
+        outcome = Outcome(focus=first.id, test_set=first.id if leaves_out else 0, is_corrected=True)
+        outcome.former_test_set = first.id if entry.options.unscored == "drop" != options.unscored else 0
+        return outcome
 
     return work
 
@@ -102,10 +105,11 @@ def _as_test_set(project: Project, entry: Entry, dataset: Dataset, progress: Pro
 
 def newer_versions(project: Project) -> list[Notice]:
     """One for each path that has been written to since the last detector that was read from it."""
-    latest = {}
+    latest: dict[Path, tuple[Entry, bool]] = {}
     for entry in project.contents.entries.values():
         if project.folder and (noted := home.source_of(project.folder, entry.file)):
-            latest[noted[0]] = entry, noted[1]
+            is_sibling = noted[0] in latest and latest[noted[0]][0].file == entry.file
+            latest[noted[0]] = latest[noted[0]] if is_sibling and entry.removed else (entry, noted[1])
     return [
         _newer_version(project, e, Source.of(path))
         for path, (e, changed) in latest.items()
@@ -118,8 +122,20 @@ def _newer_version(project: Project, entry: Entry, source: Source) -> Notice:
         home.remember_source(project.folder, entry.file, source)
 
     def add(progress: Progress) -> Outcome:
-        added = project.add_files([Given(entry.title, source)], entry.options, entry.group, progress)
-        return Outcome(focus=added.first_id, notices=[*map(Notice.of, added.refusals)])
+        """Each column is read as its last version was, and those that were removed stay out."""
+        siblings = [each for each in project.contents.entries.values() if each.file == entry.file]
+        outcome, known = Outcome(), {each.column for each in siblings}
+        for like in {(each.title, each.options, each.group): each for each in siblings if not each.removed}.values():
+            alike = [e for e in siblings if (e.title, e.options, e.group) == (like.title, like.options, like.group)]
+            others = known - {each.column for each in alike if not each.removed}
+            before = set(project.contents.entries)
+            added = project.add_files([Given(like.title, source)], like.options, like.group, progress)
+            new = [project.entry(each) for each in added.detectors if each.id not in before]
+            project.purge([each.id for each in new if each.column in others])
+            known |= {each.column for each in new}
+            outcome.focus = outcome.focus or next((each.id for each in new if each.column not in others), 0)
+            outcome.notices += map(Notice.of, added.refusals)
+        return outcome
 
     answers = (button("Add the new version", add), button("Not this time", ignore))
     return Notice(f"{source.name} has changed since {entry.name} was read from it.", answers, False, f"new {entry.id}")

@@ -80,9 +80,14 @@ def _saved_project(launch: Launch) -> tuple[str, Project]:
     if "labels" in parts:
         return SAVED.for_dataset(name, parts["labels"].identity(), _progress)
     first = Source.of(launch.scores[0]) if launch.scores else next(iter(parts.values()))
-    for id, contents in SAVED.listing().items():  # files that label themselves have no dataset to be found by
-        if not contents.parts and any(entry.file.name == first.name for entry in contents.entries.values()):
-            return id, SAVED.open(id, _progress)
+    for id, contents in SAVED.listing().items():  # files that label themselves are known by their content or path
+        folder = home.projects().get(id)
+        for file in (entry.file for entry in contents.entries.values() if folder and not contents.parts):
+            noted = folder and home.source_of(folder, file)
+            if file.name == first.name and (
+                file.key == first.identity() or (noted and noted[0] == first.path.absolute())
+            ):
+                return id, SAVED.open(id, _progress)
     return SAVED.new(detector_name(first.name))
 
 

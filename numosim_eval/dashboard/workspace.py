@@ -168,6 +168,10 @@ class Workspace:
             self.focus_on(outcome.focus)
         if outcome.test_set:
             self.set(test=outcome.test_set)
+        if outcome.is_corrected:
+            self.set(threshold=None)
+        if outcome.former_test_set and outcome.former_test_set == self.get_id("test"):
+            self.set(test=None)
         self.notify(outcome.notices)
         with suppress(InputError):
             self.contents = self.project.contents  # what this tab did itself is no news
@@ -196,9 +200,10 @@ class Workspace:
         if self.get("detector") and self.get_id("detector") not in detectors:
             self.set(detector=None, threshold=None)
             self.notices.append(Notice("The detector that was in focus is no longer in the project.", (), False))
-        if self.get("test") and self.get_id("test") not in (*detectors, *self.contents.agent_lists):
+        shown = [e.id for e in self.contents.detectors if not e.hidden or e.id == self.get_id("detector")]
+        if self.get("test") and self.get_id("test") not in (*shown, *self.contents.agent_lists):
             self.set(test=None)
-            self.notices.append(Notice("The test set is no longer in the project, so everything is judged.", (), False))
+            self.notices.append(Notice("The test set was hidden or removed, so everything is judged.", (), False))
 
     def is_stale(self) -> bool:
         """Whether anyone has changed the project since the page was drawn."""
@@ -239,7 +244,8 @@ class Workspace:
             return []
         project, entries = self.opened, self._needed(self.contents)
         problems = ((entry, project.problem(entry, self.contents)) for entry in entries)
-        return [question_about(self.drops, project, e, problem, self.dataset) for e, problem in problems if problem]
+        dataset = self.dataset or next((detector.scores.dataset for detector in self.shown), None)
+        return [question_about(self.drops, project, e, problem, dataset) for e, problem in problems if problem]
 
     def news(self) -> list[Notice]:
         with suppress(InputError):
@@ -255,10 +261,10 @@ class Workspace:
         return settings
 
     def change(self, **settings: Any) -> None:
-        self.resampler.pause(abandon=not set(settings) <= {"top", "threshold"})
+        self.resampler.pause(abandon=not set(settings) <= {"top", "threshold", "people"})
         if "threshold" in settings:
             settings.setdefault("top", None)
-        elif "top" in settings or settings.get("level", self.settings.level) != self.settings.level:
+        elif "top" in settings or "pool" in settings or settings.get("level") not in (None, self.settings.level):
             settings["threshold"] = None
         self.set(**settings)
 
@@ -281,15 +287,19 @@ class Workspace:
             return found if found and found.kept and found.kept.units.dataset.same_as(dataset) else None
         return None
 
-    def view(self, level: str | None = None) -> View | None:
+    def view(self) -> View | None:
         """The focused detector under the controls, each as near as it can reach."""
         if not (shown := self.shown):
             return None
         own = [detector for detector in shown if not detector.scores.is_baseline]
         detector = next((d for d in shown if d.id == self.get_id("detector")), own[-1] if own else shown[0])
         self.set(detector=detector.id)  # so that a detector added later does not take the focus unasked
-        view = self.view_of(detector, self.settings)
-        return view.at(level=_nearest(detector, level)) if level else view
+        return self.view_of(detector, self.settings)
+
+    def people(self, view: View) -> View:
+        """Summary's view. A budget of staypoints says nothing of how many people to review, so it has its own."""
+        level = view.dataset.levels[-1]
+        return view if view.level == level else view.at(level=level, top=self.get_id("people") or None)
 
     def view_of(self, detector: Detector, settings: Settings) -> View:
         settings = replace(settings, level=_nearest(detector, settings.level))

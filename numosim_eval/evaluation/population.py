@@ -23,7 +23,7 @@ class Population:
         agents = units_of(dataset, dataset.levels[-1])
         agents = kept.narrow(agents) if kept else agents
         normal = ~agents.anomalous if agents.kept is None else agents.kept & ~agents.anomalous
-        self.classes = (normal, agents.anomalous)  # for each agent: whether it is a normal one here, or an anomalous one
+        self.classes = (normal, agents.anomalous)  # two masks over the agents
         self.normal, self.anomalous = (int(np.count_nonzero(members)) for members in self.classes)
 
     @property
@@ -70,7 +70,8 @@ class Draw:
     def band(self, units: Units) -> Array:
         band = np.full(len(self.lot), LEFT_OUT, np.uint8)
         firsts = (0, len(self.stop_sizes[0]))
-        for members, lots, sizes, first in zip(self.population.classes, self.lots, self.stop_sizes, firsts, strict=True):
+        classes = zip(self.population.classes, self.lots, self.stop_sizes, firsts, strict=True)
+        for members, lots, sizes, first in classes:
             band[members] = first + np.searchsorted(lots[sizes - 1], self.lot[members])
         band = take(band, units.agent)
         if units.kept is not None:

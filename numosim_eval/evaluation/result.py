@@ -9,6 +9,7 @@ from numosim_eval.errors import Wording, as_keyword
 from numosim_eval.evaluation.intervals import Interval, interval_of, resampled, why_no_interval
 from numosim_eval.evaluation.view import View
 from numosim_eval.model.detector import Receipt
+from numosim_eval.model.units import LEVELS
 
 
 @dataclass(frozen=True)
@@ -136,10 +137,17 @@ def remarks(view: View) -> list[str]:
     units, table = f"{view.level}s", view.table
     if view.undefined_because:
         notes.append(f"AP and AUCROC are undefined: {view.undefined_because}.")
-    if view.on_own_units:
-        notes.append(f"Judged on its own units, so not ranked with others: {view.left_out:,} {units} are left out.")
-    elif view.kept and view.test_set:
-        notes.append(f"Test set {view.test_set.name}: {view.left_out:,} {units} are left out for every detector.")
+    if view.kept:
+        level = view.kept.units.level
+        left_out = f"{view.left_out:,} {units} are left out"
+        if LEVELS.index(level) < LEVELS.index(view.level):
+            left_out = f"{units} take their label and score from its {level}s alone" + (
+                f", and {left_out}" if view.left_out else ""
+            )
+        whose = f"Test set {view.test_set.name}, for every detector" if view.test_set else ""
+        notes.append(
+            f"{'Judged on its own units, so not ranked with others' if view.on_own_units else whose}: {left_out}."
+        )
     if share := view.reweighted_share:
         notes.append(
             f"AP, AUCROC and chance are reweighted to a prevalence of {share:.6g}. "

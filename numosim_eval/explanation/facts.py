@@ -131,10 +131,18 @@ def _injection(case: Case, weeks: Weeks) -> Iterator[Fact]:
 
     same = np.flatnonzero((truth.place == place) & (truth.start <= end) & (start <= truth.end))
     if len(same):
-        ends = [("arrived", truth.start[same[0]], start)]
+        first, last = truth.start[same[0]], truth.end[same[0]]
+        # Where an outing splits one stay in two, the stay's far end is not this visit's.
+        inside = (weeks.test.place == place) & (weeks.test.start < last) & (first < weeks.test.end)
+        is_split = inside[: weeks.chosen].any(), inside[weeks.chosen + 1 :].any()
+        ends = [("arrived", first, start, "stayed here, not gone out and come back at")]
         if end > start:
-            ends.append(("left", truth.end[same[0]], end))
-        changes = [f"{verb} at {at(was)}, not {at(now)}" for verb, was, now in ends if abs(was - now) >= MINUTE]
+            ends.append(("left", last, end, "stayed here, not gone out at"))
+        changes = [
+            f"{instead} {at(now)}" if split else f"{verb} at {at(was)}, not {at(now)}"
+            for (verb, was, now, instead), split in zip(ends, is_split, strict=False)
+            if abs(was - now) >= MINUTE
+        ]
         if changes:
             yield Fact("injection", ODD, f"Without the anomaly, would have {', and '.join(changes)}")
         return

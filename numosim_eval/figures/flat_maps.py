@@ -11,14 +11,11 @@ from numosim_eval.arrays import Array
 from numosim_eval.basemap import Bounds, around, lines_in, towns_in
 from numosim_eval.explanation.breakdown import FEWEST, Tally
 from numosim_eval.explanation.geography import Grid
-from numosim_eval.explanation.outcomes import KINDS, MISSED
+from numosim_eval.explanation.outcomes import MISSED
 from numosim_eval.figures.errors import Link
-from numosim_eval.figures.map_data import MapData
 from numosim_eval.figures.style import (
     GREY,
     INK,
-    KIND_COLOURS,
-    KIND_SYMBOLS,
     LAND,
     SEA,
     Figure,
@@ -69,29 +66,6 @@ def _on_land(
         margin={"l": 0, "r": 0, "t": 34 if title else 0, "b": 0},
         **layout,
     )
-
-
-def marks_figure(data: MapData, height: int) -> Figure:
-    marks = data["marks"]
-    size = 9 if len(marks["unit"]) < 1000 else 5
-
-    def trace(kind: int, which: list[int]) -> Trace:
-        words = ((marks["agent"][i], marks["place"][i], marks["count"][i]) for i in which)
-        outline = {"color": "white", "width": 0.5}
-        return {
-            "name": KINDS[kind],
-            "x": [marks["longitude"][i] for i in which],
-            "y": [marks["latitude"][i] for i in which],
-            "mode": "markers",
-            "marker": {"color": KIND_COLOURS[kind], "symbol": KIND_SYMBOLS[kind], "size": size, "line": outline},
-            "hovertext": [f"{literal(who)}<br>{literal(where)}<br>{KINDS[kind]} ×{n}" for who, where, n in words],
-            "hoverinfo": "text",
-        }
-
-    kinds = np.array(marks["kind"])
-    traces = [trace(kind, np.flatnonzero(kinds == kind).tolist()) for kind in np.unique(kinds)[::-1]]
-    legend = {"x": 0.01, "y": 0.02, "yanchor": "bottom", "traceorder": "reversed", "bgcolor": "rgba(255,255,255,0.85)"}
-    return _on_land(traces, data["frame"], height, showlegend=True, legend=legend)
 
 
 def choropleth_figure(tally: Tally, grid: Grid, kind: int, height: int = 400) -> Figure:

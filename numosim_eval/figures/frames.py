@@ -102,8 +102,9 @@ def frame_of(
     notes = remarks(view)
     if (reason := why_no_interval(view)) and not view.undefined_because:
         notes.append(f"No intervals: {reason}.")
-    if apart := len(shown) - len(views):
-        notes.append(f"Not drawn: {apart} with other labels or units.")
+    if apart := [each.name for each in shown if all(each.id != peer.detector.id for peer in views)]:
+        more = f" and {len(apart) - 3} more" if len(apart) > 3 else ""
+        notes.append(f"Not drawn, being judged on other units or labels: {', '.join(apart[:3])}{more}.")
     cuts = [view, *(view.at(top=top, threshold=None) for top in [None, *sliders.SLIDER_BUDGETS])]
     positions = {alerts: position for position, alerts in enumerate(sliders.budget_stops(view))}
     return Frame(

@@ -6,11 +6,13 @@ import numpy as np
 
 from numosim_eval.evaluation.alerts import tie_at_cut_off
 from numosim_eval.evaluation.view import View
+from numosim_eval.explanation.anchors import anchors
 from numosim_eval.explanation.case import Case, case_of, unit_for
 from numosim_eval.explanation.facts import anomaly_fact, facts_of
 from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, has_stay_scores, outcomes_of
 from numosim_eval.explanation.reviews import Reviews
-from numosim_eval.model.keys import UnitKey
+from numosim_eval.model.keys import UnitKey, unit_with_key
+from numosim_eval.model.units import units_of
 
 HEADINGS = {CAUGHT: "Caught", MISSED: "Missed", FALSE_POSITIVE: "False alarm", None: "Not on the list"}
 CANDIDATES = 8  # of each kind, among which the clearest is told
@@ -29,23 +31,35 @@ class Story:
 
 def stories_of(view: View, reviews: Reviews) -> list[Story]:
     """`view` is at the dataset's coarsest level. A pin at any level tells of its agent."""
-    pins = sorted((review.pin, key) for key, review in reviews.items() if review.pin)
-    pinned = [_story(case, reviews[key].note, True) for _, key in pins if (case := _pinned_case(view, key))]
-    return pinned or [
-        _story(case, "", False) for kind in (CAUGHT, MISSED, FALSE_POSITIVE) if (case := _clear_case(view, kind))
-    ]
+    pinned: dict[tuple[int, int | None], tuple[Case, list[str]]] = {}  # pins that lead to one visit are one story
+    for _, key in sorted((review.pin, key) for key, review in reviews.items() if review.pin):
+        if case := _pinned_case(view, key):
+            pinned.setdefault((case.unit, case.stay), (case, []))[1].append(reviews[key].note)
+    if pinned:
+        return [_story(case, "\n".join(filter(None, notes)), True) for case, notes in pinned.values()]
+    clear = (_clear_case(view, kind) for kind in (CAUGHT, MISSED, FALSE_POSITIVE))
+    return [_story(case, "", False) for case in clear if case]
 
 
 def _pinned_case(view: View, key: UnitKey) -> Case | None:
-    unit = unit_for(view, key)
-    if unit is None or not view.sample.holds(np.array([unit]))[0]:
+    """Its agent, at the visit that was pinned. None if that is not among the units being judged."""
+    person = unit_for(view, key)
+    if person is None or not view.sample.holds(np.array([person]))[0]:
         return None
-    case = case_of(view, unit)
-    if key.level == view.level or view.scores.why_not(key.level) or case.weeks is None:
+    case = case_of(view, person)
+    if key.level == view.level or case.weeks is None or case.stay is None:
         return case
-    finer = view.at(level=key.level)
-    own = case_of(finer, found) if (found := unit_for(finer, key)) is not None else case
-    return replace(case, stay=own.stay, weeks=replace(case.weeks, chosen=own.weeks.chosen)) if own.weeks else case
+    finer = None if view.scores.why_not(key.level) else view.at(level=key.level)
+    if finer is None and key.level not in view.dataset.levels:  # another file's GPS fix
+        return None
+    units = finer.units if finer else units_of(view.dataset, key.level)
+    if (unit := unit_with_key(units, key)) is None or (
+        view.kept and not view.kept.holds(finer.scores.units_at(key.level) if finer else units)[unit]
+    ):
+        return None
+    rows, _ = units.rows(np.array([unit]))
+    stay = int(anchors(finer, np.array([unit]))[0] if finer else rows[view.rows.anomalous[rows].argmax()])
+    return replace(case, stay=stay, weeks=replace(case.weeks, chosen=case.weeks.chosen + stay - case.stay))
 
 
 def _clear_case(view: View, kind: int) -> Case | None:

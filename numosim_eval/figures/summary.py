@@ -52,7 +52,8 @@ def summary_of(view: View, models: Sequence[Model]) -> Summary:
         ),
         SIMULATED_NOTICE: view.dataset.simulated,
         f"A subset: {everyone:,} of the {len(view.units):,} {people} in the data.": everyone < len(view.units),
-        f"Test set: {view.test_set and view.test_set.name}.": view.test_set,
+        f"Only what happened in the test set {view.test_set and view.test_set.name} counts.": view.test_set,
+        "Only what happened in the part of the data that it scores counts.": view.on_own_units,
         f"{people.capitalize()} with no score, who are never reviewed: {unscored:,}.": unscored,
     }
     return Summary(
@@ -112,7 +113,7 @@ def _rounded(count: float) -> str:
 def _comparisons(view: View, model: Model, models: Sequence[Model]) -> list[str]:
     """The rival that finds most with these reviews need not be the one that is best over the whole ranking."""
     if (rival := rival_of(model, models)) is None:
-        return ["No other method is shown to compare it with."]
+        return ["No other method is judged on the same data here."]
     others = [other for other in models if other is not model and other.is_baseline == rival.is_baseline]
     best = max(others, key=lambda other: other.mean("hits"))
     hits = best.mean("hits")

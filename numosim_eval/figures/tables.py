@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, difference
 from numosim_eval.evaluation.intervals import why_no_interval
 from numosim_eval.evaluation.result import MaxF1
 from numosim_eval.evaluation.view import View
-from numosim_eval.explanation.breakdown import Breakdown
-from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, KINDS, MISSED
-from numosim_eval.figures.style import amount, mean_text, number, percent, score_text, span, write
+from numosim_eval.figures.style import amount, mean_text, number, span, write
 from numosim_eval.model.units import LEVELS
 from numosim_eval.reading.table import shorten
 
@@ -127,46 +123,8 @@ def difference_sheet(first: Model, second: Model) -> Sheet:
     return Sheet(["", "Difference", "Verdict"], rows)
 
 
-def breakdown_sheet(breakdown: Breakdown, name: str) -> Sheet:
-    tally, rows = breakdown.tally, []
-    for group in breakdown.groups:
-        counts = {
-            "": tally.units,
-            f"{CAUGHT}{MISSED}": tally.anomalies,
-            f"{CAUGHT}": tally.caught,
-            f"{MISSED}": tally.missed,
-            f"{FALSE_POSITIVE}": tally.false_positives,
-        }
-        links = [
-            Cell(f"{values[group]:,}", action=f"{group}:{kinds}" * bool(values[group]))
-            for kinds, values in counts.items()
-        ]
-        metrics = [Cell(number(values[group])) for values in (breakdown.ap, breakdown.chance, breakdown.aucroc)]
-        metrics = [Cell("too few to judge", span=3)] if np.isnan(breakdown.ap[group]) else metrics
-        rates = [Cell(percent(values[group])) for values in (tally.recall, tally.false_positive_rate)]
-        rows.append([Cell(tally.factor.labels[group]), *links, *metrics, *rates])
-    counts_headings = ["Units", "Anomalous", "Caught", "Missed", "False positives"]
-    return Sheet([name, *counts_headings, "AP", "Chance", "AUCROC", "Recall", "False-positive rate"], rows)
-
-
 def rows_sheet(table: pa.Table) -> Sheet:
     columns = (
         [Cell(shorten(str(value), 40) if value.is_valid else "") for value in column] for column in table.columns
     )
     return Sheet(table.column_names, list(zip(*columns, strict=True)), text_columns=0)
-
-
-def marks_sheet(marks: pd.DataFrame, selected: int | None, agent_word: str) -> Sheet:
-    columns = (marks[name].tolist() for name in ("unit", "kind", "rank", "agent", "place", "time", "score"))
-    rows = [
-        [
-            Cell(f"{rank:,}", KINDS[kind], str(unit), kind),
-            Cell(f"{agent_word} {agent}", " · ".join(filter(None, [place, time]))),
-            Cell(score_text(score)),
-        ]
-        for unit, kind, rank, agent, place, time, score in zip(*columns, strict=True)
-    ]
-    units = marks["unit"].tolist()
-    return Sheet(
-        ["Rank", "Who, where and when", "Score"], rows, units.index(selected) if selected in units else None, 2
-    )

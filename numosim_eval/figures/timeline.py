@@ -111,6 +111,10 @@ def timeline_of(case: Case, weeks: Weeks) -> Timeline:
     step = 1 if last - first < 7 else 7 * math.ceil((last - first + 1) / 63)
     test_day = int(clock.wall(weeks.test.start[0]) // DAY)
     days = [each for each in range(first, last + 1) if (each - test_day) % step == 0 and x_of(each) < 92]
+    notes = {
+        f"{MOST_DAYS} of {latest - earliest + 1:,} days": (first, last) != (earliest, latest),
+        "Only the test set is marked": case.view.kept and case.view.kept.units.level != "agent",
+    }
     return Timeline(
         width=round(width, 3),
         bars=bars,
@@ -121,7 +125,7 @@ def timeline_of(case: Case, weeks: Weeks) -> Timeline:
         day=float(x_of(case.day)),
         test_from=float(x_of(test_day)) if weeks.training and test_day > first else None,
         colours={family: colour for family, (colour, _) in ACTIVITY_COLOURS.items() if family in families},
-        note="" if (first, last) == (earliest, latest) else f"{MOST_DAYS} of {latest - earliest + 1:,} days",
+        note=". ".join(note for note, holds in notes.items() if holds),
     )
 
 

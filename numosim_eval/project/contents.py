@@ -80,6 +80,11 @@ class Contents:
     def files(self) -> list[File]:
         return [*self.parts.values(), *self.agent_lists.values(), *(entry.file for entry in self.entries.values())]
 
+    @property
+    def list_names(self) -> dict[int, str]:
+        """Two lists may have come under one file name, and a file of that name may have changed since."""
+        return {id: f"list {id} ({file.name})" for id, file in self.agent_lists.items()}
+
     def new_id(self) -> int:
         self.last_id += 1
         return self.last_id

@@ -47,14 +47,27 @@ class Intake:
     progress: Progress = lambda step: None
     shares_options: bool = False  # each file takes only the column options that name its columns
     accept: bool = False  # the answer that a file belongs here, though its keys do not prove it
+    widens: bool = field(default=False, init=False)
 
     def read(self, entries: Sequence[Entry]) -> list[Reading]:
         labels = self.loader.labels(self.contents)
         if isinstance(labels, AgentList):
             return self._read_with_list(labels, entries)
-        if self.accept and labels and POPULATION in self.contents.parts:
-            self._set_population([labels.ids, *(ids for entry in entries if (ids := self._agents(entry)) is not None)])
+        widening = [entry for entry in entries if (self.accept or entry.accepted) and not entry.column]
+        if labels and widening and (population := self.contents.parts.get(POPULATION)):
+            self._set_population(
+                [labels.ids, *(ids for each in widening if (ids := self._overlapping(each, labels)) is not None)]
+            )
+            readings = [self._read(entry) for entry in entries]
+            self.widens = all(reading.columns for reading in readings)
+            self.contents.parts |= {} if self.widens else {POPULATION: population}
+            return readings
         return [self._read(entry) for entry in entries]
+
+    def _overlapping(self, entry: Entry, labels: Dataset | AgentList) -> Array | None:
+        """Its agents, unless it shares none with the labels and so is for other data."""
+        ids = self._agents(entry)
+        return ids if ids is not None and _names_any(ids, labels) else None
 
     def _read_with_list(self, listed: AgentList, entries: Sequence[Entry]) -> list[Reading]:
         """The population is the agents of those files that name a listed agent and would each be accepted alone."""
@@ -63,8 +76,8 @@ class Intake:
             self._set_population([listed.ids, *(agents[giver] for giver in givers)])
             return [self._read(entry) for entry in read]
 
-        agents = {entry: ids for entry in entries if (ids := self._agents(entry)) is not None}
-        givers = [entry for entry, ids in agents.items() if self.accept or _names_any(ids, listed)]
+        agents = {entry: ids for entry in entries if (ids := self._overlapping(entry, listed)) is not None}
+        givers = list(agents)
         readings = read_within(givers, entries)
         if any(reading.problem for reading in readings) and len(givers) > 1:
             givers = [giver for giver in givers if not read_within([giver], [giver])[0].problem]
@@ -104,7 +117,12 @@ class Intake:
             columns = self.loader.read(self.contents, entry, table)
         except InputError as problem:
             choices = list(problem.choices)
-            if isinstance(problem, MismatchError) and POPULATION in self.contents.parts and entry.column == "":
+            could_widen = isinstance(problem, MismatchError) and POPULATION in self.contents.parts and not entry.column
+            if (
+                could_widen
+                and (labels := self.loader.labels(self.contents))
+                and self._overlapping(entry, labels) is not None
+            ):
                 choices.append(Choice("Add its agents to the population of every detector", "accept"))
             return Reading(entry, problem=type(problem)(problem.text, choices))
         return Reading(entry, columns)
@@ -113,7 +131,7 @@ class Intake:
         """Gives the ids of the detectors that the readings are."""
         with self.loader.store.changing() as contents:
             population = self.contents.parts.get(POPULATION)
-            if population and (self.accept or POPULATION not in contents.parts):
+            if population and (self.widens or POPULATION not in contents.parts):
                 contents.parts[POPULATION] = population
             return [id for reading in readings if reading.is_table for id in self._place(contents, reading)]
 
@@ -151,7 +169,7 @@ class Intake:
         return [known[column] for column in reading.columns]
 
 
-def _names_any(ids: Array, listed: AgentList) -> bool:
+def _names_any(ids: Array, listed: Dataset | AgentList) -> bool:
     return bool((translate(listed.ids, np.arange(len(listed.ids)), ids) >= 0).any())
 
 

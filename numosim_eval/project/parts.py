@@ -65,15 +65,15 @@ def take_parts(
         for role, file in new.items():
             progress(f"Checking {file.name}")
             try:
-                if role in known and known[role] != file and not replacing:
-                    question = f"{file.name} would replace {known[role].name}, which gives {PARTS[role]}."
-                    raise InputError(question, [Choice("Replace it", "replacing")])
                 own = replace(options, crs=options.crs or draft.options.crs)
                 if check:
                     from numosim_eval.reading.checks import check_part  # scoring alone starts sooner without it
 
                     dataset = loader.labels(draft)
                     check_part(role, store.source(file), dataset if isinstance(dataset, Dataset) else None, own)
+                if role in known and known[role] != file and not replacing:
+                    question = f"{file.name} differs from the project's {known[role].name}, which gives {PARTS[role]}."
+                    raise InputError(question, [Choice("Replace it", "replacing")])
                 draft.parts[role] = file
                 draft.options = replace(draft.options, crs=own.crs)
             except InputError as error:
@@ -93,8 +93,7 @@ def _with_labels(
 ) -> Contents:
     draft = draft.copy()
     draft.parts |= labelling
-    if "stays" in draft.parts:  # they are the population
-        draft.parts.pop(POPULATION, None)
+    draft.parts.pop(POPULATION, None)  # it is worked out again, from the stays or the detectors that are left
     earlier = draft.options.given() if labelling else {}  # answers about the parts that came first
     draft.dataset_name, draft.options = name or draft.dataset_name, ReadOptions.of(earlier | options.given())
     opened = loader.open(draft)

@@ -15,8 +15,8 @@ from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.detector import Detector
 from numosim_eval.model.keys import UnitKey
 from numosim_eval.project import home
-from numosim_eval.project.agent_lists import agents_kept
-from numosim_eval.project.contents import VERDICTS, Contents, Entry, File, Review
+from numosim_eval.project.agent_lists import agents_kept, listed_test_set
+from numosim_eval.project.contents import POPULATION, VERDICTS, Contents, Entry, File, Review
 from numosim_eval.project.folder import FolderStore
 from numosim_eval.project.given import Given, given_scores
 from numosim_eval.project.handles import ProjectDetector, first_view
@@ -301,7 +301,7 @@ class Project:
         before = self.contents
         errors = take_parts(self.loader, name, parts, options, progress, check=check, replacing=replacing)
         contents = self.contents
-        relabelled = any(contents.parts.get(role) != before.parts.get(role) for role in ("labels", "stays"))
+        relabelled = any(contents.parts.get(role) != before.parts.get(role) for role in ("labels", "stays", POPULATION))
         if relabelled or contents.options != before.options:
             intake = Intake(self.loader, contents.copy(), progress)
             labels = contents.parts["labels"].key if "labels" in contents.parts else ""
@@ -387,27 +387,11 @@ class Project:
             self.store.discard([file])
         return id
 
-    def remove_agent_list(self, id: int) -> None:
-        with self.store.changing() as contents:
-            file = contents.agent_lists.pop(id, None)
-        self.store.discard([file] if file else [])
-
     def test_set(self, given: Any, dataset: Dataset) -> TestSet | None:
         """From a detector; the name or id of a detector or of a kept list; or a list of agents as a file or frame."""
-        if given is None or isinstance(given, TestSet):
-            return given
-        contents, is_name = self.contents, isinstance(given, str | int)
-        is_detector = is_name and any(given in (entry.id, entry.name) for entry in contents.detectors)
-        if is_detector or isinstance(given, ProjectDetector):
+        if isinstance(given, Detector) or (isinstance(given, str | int) and given in self):
             return TestSet(self[given].name, scored_by(self[given].scores))
-        for id, file in contents.agent_lists.items():
-            if is_name and (given == id or (given == file.name and not Path(file.name).exists())):
-                return TestSet(file.name, agents_kept(dataset, self.loader, file))
-        if isinstance(given, str) and not os.path.exists(os.path.expanduser(given)):  # noqa: PTH110, PTH111
-            raise InputError(f"{option('test_set')} is a list of agents or a detector's name; '{given}' is neither.")
-        scratch = Loader(Store())
-        file = scratch.store.keep(Source.of(given, "agent list"))
-        return TestSet(file.name, agents_kept(dataset, scratch, file))
+        return given if given is None or isinstance(given, TestSet) else listed_test_set(self.loader, given, dataset)
 
 
 def _tidy(name: str) -> str:

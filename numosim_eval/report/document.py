@@ -43,6 +43,7 @@ class OnScreen:
 
     pair: tuple[int, ...] = ()  # the ids of the two detectors compared
     log: bool = False
+    people: View | None = None  # the Summary's
 
 
 def report_html(
@@ -52,7 +53,7 @@ def report_html(
     screen: OnScreen = OnScreen(),
     progress: Progress = quietly,
 ) -> str:
-    shown, people = view.peers(detectors), view.at(level=view.dataset.levels[-1])
+    shown, people = view.peers(detectors), screen.people or view.at(level=view.dataset.levels[-1])
     people_models = leaderboard(people.peers(detectors))
     for each in [*shown, *runs_compared(people, people_models)]:
         progress(f"Resampling agents for {each.name}")
@@ -74,12 +75,15 @@ def report_html(
         view=view,
         version=__version__,
         saved=f"{view.level} level, {prevalence_slider(view)['text']} anomalous, {budget_words(view)['text']}",
+        people=people,
         summary=summary_of(people, people_models),
         stories=stories,
         timelines={number: timeline_of(case, case.weeks) for number, case in pictured.items() if case.weeks},
         leaderboard=tables.leaderboard_sheet(models, focus),
         no_interval=why_no_interval(view),
-        verdict=verdict(first, second) if second else "One detector only, so there is nothing to compare.",
+        verdict=verdict(first, second)
+        if second
+        else "One detector only is judged on these units, so there is nothing to compare.",
         differences=tables.difference_sheet(first, second) if second else None,
         pair=(first.name, second.name) if second else None,
         maps=data["maps"],

@@ -25,7 +25,10 @@ def commands(project: Project, view: View, shown: Sequence[View], *, with_folder
     if "prevalence" not in settings:
         settings.pop("subset_seed", None)
     words += [as_flag(name, str(value)) for name, value in settings.items()]
-    words += [as_flag("test_set", view.test_set.name)] if view.test_set else []
+    if view.test_set:
+        contents = project.contents
+        files = {} if saved else {name: contents.agent_lists[id].name for id, name in contents.list_names.items()}
+        words.append(as_flag("test_set", files.get(view.test_set.name, view.test_set.name)))
     score = " ".join([*words, "--ci"])
     return score if saved else "\n".join([*_adding(project, view, entries), score])
 

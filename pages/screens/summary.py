@@ -18,7 +18,8 @@ from numosim_eval.figures.summary import runs_compared, summary_of
 from numosim_eval.figures.timeline import timeline_of
 
 workspace = session.current()
-view = view_or_end(workspace, "This page will tell the result in plain words, for a projector.", "agent")
+focus = view_or_end(workspace, "This page will tell the result in plain words, for a projector.")
+view = workspace.people(focus)
 models = leaderboard(view.peers(workspace.shown))
 compared = runs_compared(view, models)
 ready = workspace.resampler.request(compared)
@@ -43,12 +44,12 @@ with st.container(key="summary"):
             draw_map(drawn, "summary map", "100%")
         if case and case.weeks:
             panel(html("timeline", timeline_of(case, case.weeks)), "weeks")
-        elif not drawn:
-            show("empty", "No map", "These data have no coordinates.")
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="caveat"):
         show("notes", [summary.caveat])
-        report_button(workspace, workspace.view() or view)
+        report_button(workspace, focus)
     with slider_place:
-        draw_sliders(workspace, [budget_slider(view, f"How many {summary.people} to review", summary.people)])
+        slider = budget_slider(view, f"How many {summary.people} to review", summary.people)
+        slider["setting"] = "top" if view is focus else "people"
+        draw_sliders(workspace, [slider])
 
 session.await_intervals(compared, ready)

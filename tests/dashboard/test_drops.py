@@ -166,7 +166,7 @@ def test_leaving_units_out_sets_a_visible_test_set_that_goes_with_its_file(city,
     tab = Tab().open_path(city).drop(score_file)
     whole = tab.ap
     tab.drop(saved(stays.loc[stays.start_datetime < "2024-02-05", [*KEYS, "score"]], tmp_path / "week.csv"))
-    view = tab.answer("Leave them out").view("agent")
+    view = tab.answer("Leave them out").view().at(level="agent")
     assert view.test_set.name == "week"
     assert len({each.table.ap for each in view.peers(tab.shown)}) == 1 < len(view.peers(tab.shown))
     tab.project.set_hidden([view.detector], True)
@@ -252,3 +252,43 @@ def test_projected_coordinates_ask_for_their_system_in_a_text_box(city, tmp_path
     [typed] = [answer.label for notice in tab.news() for answer in notice.answers if answer.is_typed]
     tab.answer(typed, layouts.CRS).drop(tmp_path / "anomalous_agents.csv").answer("Use this file as the labels")
     assert tab.dataset.context.places().latitude[0] == pytest.approx(34, abs=0.6)
+
+
+def test_a_new_version_reads_each_column_as_its_last_version_was(city, stays, tmp_path):
+    def write(shift):
+        scores = {"score_a": stays["score"] + shift, "score_b": shift - stays["score"], "score_c": 0.5}
+        return saved(stays[KEYS].assign(**scores), tmp_path / "run.parquet")
+
+    tab = Tab().open_path(city).open_path(write(0))
+    right = tab.ap
+    tab.project.correct("run: score_b", lower_is_anomalous=True)
+    tab.project.remove("run: score_c")
+    write(1)
+    tab.done().answer("Add the new version")
+    assert tab.names[2:] == ["run: score_a (version 2)", "run: score_b (version 2)"]
+    assert [view.table.ap for view in tab.view().peers(tab.shown)] == pytest.approx([right] * 4)
+
+
+def test_taking_back_leave_them_out_ends_the_test_set_and_a_threshold(city, stays, tmp_path):
+    week = saved(stays.loc[stays.start_datetime < "2024-02-05", [*KEYS, "score"]], tmp_path / "week.csv")
+    tab = Tab().open_path(city).drop(week).answer("Leave them out")
+    tab.change(threshold=3)
+    tab.run(correcting(tab.project, tab.project.entry("week"), ReadOptions(unscored="last")))
+    assert (tab.done().ap, tab.settings.threshold) == (evaluate(week, city, unscored="last")[0].ap, None)
+
+
+def test_lists_of_one_name_stay_apart_in_the_copied_command(stays, tmp_path):
+    tab = Tab().drop(saved(stays, tmp_path / "own.parquet"))
+    for agents in (range(250), range(250, 500)):
+        tab.drop(saved(pd.DataFrame({"agent_id": agents}), tmp_path / "half.csv")).answer("Use its agents")
+    tab.change(test=min(tab.contents.agent_lists))
+    command = commands(tab.project, tab.view(), [tab.view()], with_folders=True)
+    assert f"{evaluate(stays[stays.agent_id < 250])[0].ap:.3f}" == f"{tab.ap:.3f}"
+    assert f" {tab.ap:.3f} " in printed_by(command, tmp_path)
+
+
+def test_a_file_with_other_labels_of_its_own_gets_its_own_project(stays, tmp_path):
+    tab = Tab().drop(saved(stays, tmp_path / "results.parquet"))
+    first = tab.project
+    tab.drop(saved(stays[stays.agent_id < 300], tmp_path / "results.parquet"))
+    assert (tab.project.name, tab.names, len(first.contents.entries)) == ("results 2", ["results"], 1)

@@ -130,9 +130,18 @@ def test_foreign_agents_never_join_a_lists_population_unasked(folder):
     assert numbers(good.at().result()) == right
     assert "The population is 30 agents" in good.scores.receipt.notes[0]
 
+    for misfit in (foreign, pd.concat([AGENT_SCORES[:20], foreign[:5]])):  # for other data; and with a further question
+        with pytest.raises(InputError):
+            project.add(misfit, "misfit", accept=True)
+    assert numbers(good.at().result()) == right
+
     project.correct(good, unscored="last")
     project.add(pd.concat([AGENT_SCORES, foreign[:1]]), "wider", accept=True)
     assert [detector.at().result().units for detector in project.detectors] == [31, 31]
+    project.remove("wider")
+    project.purge([entry.id for entry in project.contents.waiting])
+    project.add_parts("", {"labels": project.contents.parts["labels"]}, project.contents.options, replacing=True)
+    assert numbers(good.at().result()) == right
 
 
 def test_a_refused_file_given_with_a_list_adds_no_agents():
