@@ -68,19 +68,27 @@ def _make(folder: Path) -> None:
 
 
 def _page(folder: Path, page: str) -> Callable[[], object]:
-    """The server's share of it, with no browser."""
+    """The server's share of it, with no browser, until its findings are there too."""
     import os
 
     from streamlit.testing.v1 import AppTest
 
     from numosim_eval.basemap import SITE
+    from numosim_eval.dashboard import tabs
     from numosim_eval.dashboard.launch import Launch
 
     os.environ["NUMOSIM_EVAL_HOME"] = str(folder.with_name("home"))
     Launch.current = Launch(project=folder)
     app = AppTest.from_file(SITE / "app.py", default_timeout=600).switch_page(f"pages/screens/{page}.py")
     app.query_params["detector"] = "3"
-    return app.run
+
+    def draw() -> None:
+        app.run()
+        if work := tabs.TABS[app.session_state["tab"]].workspace.awaited_work:
+            work.join()
+            app.run()
+
+    return draw
 
 
 def _time(name: str, folder: Path) -> float:
