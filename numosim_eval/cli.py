@@ -11,9 +11,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from numosim_eval import __version__, api
+from numosim_eval import __version__, api, flags
 from numosim_eval.errors import InputError, as_flag
-from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, leaderboard
+from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, leaderboards
 from numosim_eval.evaluation.result import result_of
 from numosim_eval.evaluation.view import Settings, View
 from numosim_eval.project.given import given_scores
@@ -23,31 +23,6 @@ from numosim_eval.reading.layouts import given_parts
 from numosim_eval.reading.options import ReadOptions
 
 commands = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-
-Scores = Annotated[list[Path] | None, Argument(help="Score files.", show_default=False)]
-Data = Annotated[Path | None, Option(metavar="DIR", help="A dataset's folder.")]
-Labels = Annotated[Path | None, Option(metavar="FILE", help="A labelled table, or a list of the anomalous agents.")]
-Train = Annotated[Path | None, Option(metavar="FILE", help="The dataset's training stays.")]
-Places = Annotated[Path | None, Option(metavar="FILE", help="The dataset's places, with their coordinates.")]
-Saved = Annotated[Path | None, Option(metavar="DIR", help="A saved project. Any files given are added to it.")]
-Detectors = Annotated[list[str] | None, Option(metavar="NAME", help="One of the project's; repeat for more.")]
-Level = Annotated[str | None, Option(help="point, row, staypoint, trip, day or agent.")]
-Pool = Annotated[str, Option(help="How scores move up a level: max, mean or top3.")]
-Prevalence = Annotated[float | None, Option(help="Reweight to this share of anomalous agents.")]
-SubsetSeed = Annotated[int | None, Option(help="Reach --prevalence with a real subset, drawn with this seed.")]
-Top = Annotated[list[int] | None, Option(help="The alert budget; repeat for more. By default, the anomalous units.")]
-Threshold = Annotated[float | None, Option(help="Alert at or beyond this score of the first detector.")]
-TestSet = Annotated[str | None, Option(metavar="FILE|DETECTOR", help="A list of agents, or one detector's units.")]
-Ci = Annotated[bool, Option("--ci", help="Add 95% intervals. A report always has them.")]
-Column = Annotated[list[str] | None, Option(metavar="[ROLE=]NAME", help="A score column, or the column of a role.")]
-Lower = Annotated[bool, Option("--lower-is-anomalous", help="Low scores are the odd ones.")]
-Unit = Annotated[str | None, Option(help="What one row scores, where its keys do not say.")]
-Unscored = Annotated[str | None, Option(help="For units with no score: last or drop.")]
-Timezone = Annotated[str | None, Option(help="The clock of times with no zone, or of the days of labels in UTC.")]
-Positive = Annotated[str | None, Option(help="The label value that marks an anomaly.")]
-Normal = Annotated[str | None, Option(help="Of three or more label words, the one that is normal.")]
-Crs = Annotated[str | None, Option(help="The system of projected coordinates, such as EPSG:26916.")]
-Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -63,15 +38,15 @@ def _root(version: Annotated[bool, Option("--version", callback=_print_version, 
 
 @commands.command()
 def app(
-    scores: Scores = None,
-    data: Data = None,
-    labels: Labels = None,
-    train: Train = None,
-    places: Places = None,
-    project: Saved = None,
-    detector: Detectors = None,
-    timezone: Timezone = None,
-    crs: Crs = None,
+    scores: flags.Scores = None,
+    data: flags.Data = None,
+    labels: flags.Labels = None,
+    train: flags.Train = None,
+    places: flags.Places = None,
+    project: flags.Saved = None,
+    detector: flags.Detectors = None,
+    timezone: flags.Timezone = None,
+    crs: flags.Crs = None,
     port: Annotated[int | None, Option(min=1, max=65535, help="By default, the first free one from 8501.")] = None,
     host: Annotated[
         str, Option(help="The address to listen on. Anyone who can reach it can use the app.")
@@ -92,22 +67,22 @@ def app(
 @commands.command()
 def add(
     project: Annotated[Path, Option(metavar="DIR", help="The project's folder, which is made if need be.")],
-    scores: Scores = None,
-    data: Data = None,
-    labels: Labels = None,
-    train: Train = None,
-    places: Places = None,
+    scores: flags.Scores = None,
+    data: flags.Data = None,
+    labels: flags.Labels = None,
+    train: flags.Train = None,
+    places: flags.Places = None,
     name: Annotated[str | None, Option(help="For the detector; by default, its file's.")] = None,
     group: Annotated[str, Option(help="Runs with one group are ranked as one model.")] = "",
     accept: Annotated[bool, Option("--accept", help="Let the files add agents to a list's population.")] = False,
-    column: Column = None,
-    lower_is_anomalous: Lower = False,
-    unit: Unit = None,
-    unscored: Unscored = None,
-    timezone: Timezone = None,
-    positive: Positive = None,
-    normal: Normal = None,
-    crs: Crs = None,
+    column: flags.Column = None,
+    lower_is_anomalous: flags.Lower = False,
+    unit: flags.Unit = None,
+    unscored: flags.Unscored = None,
+    timezone: flags.Timezone = None,
+    positive: flags.Positive = None,
+    normal: flags.Normal = None,
+    crs: flags.Crs = None,
 ) -> None:
     """Save score files, and their dataset if it is new, in a project."""
     options, dataset = ReadOptions.among(locals()), given_parts(data, labels, train, places)
@@ -123,30 +98,30 @@ def add(
 
 @commands.command()
 def score(
-    scores: Scores = None,
-    data: Data = None,
-    labels: Labels = None,
-    train: Train = None,
-    places: Places = None,
-    project: Saved = None,
-    detector: Detectors = None,
+    scores: flags.Scores = None,
+    data: flags.Data = None,
+    labels: flags.Labels = None,
+    train: flags.Train = None,
+    places: flags.Places = None,
+    project: flags.Saved = None,
+    detector: flags.Detectors = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
-    level: Level = None,
-    pool: Pool = "max",
-    prevalence: Prevalence = None,
-    subset_seed: SubsetSeed = None,
-    top: Top = None,
-    threshold: Threshold = None,
-    test_set: TestSet = None,
-    ci: Ci = False,
-    column: Column = None,
-    lower_is_anomalous: Lower = False,
-    unit: Unit = None,
-    unscored: Unscored = None,
-    timezone: Timezone = None,
-    positive: Positive = None,
-    normal: Normal = None,
-    crs: Crs = None,
+    level: flags.Level = None,
+    pool: flags.Pool = "max",
+    prevalence: flags.Prevalence = None,
+    subset_seed: flags.SubsetSeed = None,
+    top: flags.Top = None,
+    threshold: flags.Threshold = None,
+    test_set: flags.TestSet = None,
+    ci: flags.Ci = False,
+    column: flags.Column = None,
+    lower_is_anomalous: flags.Lower = False,
+    unit: flags.Unit = None,
+    unscored: flags.Unscored = None,
+    timezone: flags.Timezone = None,
+    positive: flags.Positive = None,
+    normal: flags.Normal = None,
+    crs: flags.Crs = None,
 ) -> None:
     """Print AP, AUCROC and hits for each detector at each level."""
     arguments = locals()
@@ -154,7 +129,7 @@ def score(
         run, views = _views(arguments, progress)
         progress("Resampling agents" if ci else "Ranking")
         results = [result_of(view, ci=ci, tops=top or (), wording=as_flag) for view in views]
-    boards = _leaderboards(views)
+    boards = leaderboards(views)
     if results and as_json:
         groups = [_group(model) for board in boards for model in board if model.runs[0].detector.group]
         print(
@@ -172,30 +147,30 @@ def score(
 
 @commands.command()
 def report(
-    scores: Scores = None,
-    output: Output = Path("report.html"),
-    data: Data = None,
-    labels: Labels = None,
-    train: Train = None,
-    places: Places = None,
-    project: Saved = None,
-    detector: Detectors = None,
-    level: Level = None,
-    pool: Pool = "max",
-    prevalence: Prevalence = None,
-    subset_seed: SubsetSeed = None,
-    top: Top = None,
-    threshold: Threshold = None,
-    test_set: TestSet = None,
-    ci: Ci = True,
-    column: Column = None,
-    lower_is_anomalous: Lower = False,
-    unit: Unit = None,
-    unscored: Unscored = None,
-    timezone: Timezone = None,
-    positive: Positive = None,
-    normal: Normal = None,
-    crs: Crs = None,
+    scores: flags.Scores = None,
+    output: flags.Output = Path("report.html"),
+    data: flags.Data = None,
+    labels: flags.Labels = None,
+    train: flags.Train = None,
+    places: flags.Places = None,
+    project: flags.Saved = None,
+    detector: flags.Detectors = None,
+    level: flags.Level = None,
+    pool: flags.Pool = "max",
+    prevalence: flags.Prevalence = None,
+    subset_seed: flags.SubsetSeed = None,
+    top: flags.Top = None,
+    threshold: flags.Threshold = None,
+    test_set: flags.TestSet = None,
+    ci: flags.Ci = True,
+    column: flags.Column = None,
+    lower_is_anomalous: flags.Lower = False,
+    unit: flags.Unit = None,
+    unscored: flags.Unscored = None,
+    timezone: flags.Timezone = None,
+    positive: flags.Positive = None,
+    normal: flags.Normal = None,
+    crs: flags.Crs = None,
 ) -> None:
     """Write one HTML file about the first detector, beside the others. It opens without a network."""
     arguments = locals()
@@ -235,17 +210,6 @@ def _views(given: dict[str, Any], progress: Progress) -> tuple[api.Run, list[Vie
     return run, list(run.views(settings, level, given["test_set"]))
 
 
-def _leaderboards(views: list[View]) -> list[list[Model]]:
-    """One for each set of views that can be ranked together."""
-    alike: list[list[View]] = []
-    for view in (view for view in views if not view.on_own_units):
-        known = next((each for each in alike if each[0].units.same_as(view.units)), None)
-        if known is None:
-            alike.append(known := [])
-        known.append(view)
-    return [leaderboard(each) for each in alike]
-
-
 def _group(model: Model) -> dict[str, Any]:
     metrics = {metric: model.summary(metric) for metric in METRIC_NAMES}
     return {"group": model.name, "level": model.runs[0].level, "runs": [run.name for run in model.runs], **metrics}
@@ -254,13 +218,13 @@ def _group(model: Model) -> dict[str, Any]:
 @commands.command()
 def baseline(
     name: Annotated[str, Argument(help="visit-rate, isolation-forest, stay-count or random.")],
-    output: Output,
-    data: Data = None,
-    labels: Labels = None,
-    train: Train = None,
-    places: Places = None,
-    timezone: Timezone = None,
-    crs: Crs = None,
+    output: flags.Output,
+    data: flags.Data = None,
+    labels: flags.Labels = None,
+    train: flags.Train = None,
+    places: flags.Places = None,
+    timezone: flags.Timezone = None,
+    crs: flags.Crs = None,
 ) -> None:
     """Score a dataset's test staypoints with a baseline, as Parquet or CSV."""
     from numosim_eval.baselines import baseline_table

@@ -7,7 +7,7 @@ import numosim_eval
 
 PACKAGE = Path(numosim_eval.__file__).parent
 LAYERS = [
-    {"arrays", "errors", "files", "memo", "release", "__version__"},
+    {"arrays", "errors", "files", "flags", "memo", "release", "__version__"},
     {"cache"},
     {"model", "basemap", "simulation"},
     {"reading", "writing"},

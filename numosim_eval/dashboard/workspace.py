@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 from numosim_eval.dashboard.background import Resampler, Worker, notice_of
 from numosim_eval.dashboard.drops import Drops
 from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
+from numosim_eval.dashboard.place import Placed
 from numosim_eval.dashboard.projects import SAVED, Projects, VisitorProjects
 from numosim_eval.dashboard.questions import newer_versions, question_about
 from numosim_eval.dashboard.reels import Reels
@@ -27,18 +28,8 @@ from numosim_eval.project.intake import Progress
 from numosim_eval.project.project import Project
 from numosim_eval.project.store import Place
 
-DEFAULTS = Settings("staypoint", subset_seed=0)
-SETTINGS: dict[str, Callable[[str], Any]] = {
-    "level": str,
-    "pool": str,
-    "prevalence": float,
-    "subset_seed": int,
-    "top": int,
-    "threshold": float,
-}
 
-
-class Workspace:
+class Workspace(Placed):
     def __init__(self, is_private: bool) -> None:
         self.is_private = is_private
         self.projects: Projects = SAVED if is_private else VisitorProjects(_shared_project)
@@ -65,21 +56,6 @@ class Workspace:
     @property
     def drops(self) -> Drops:
         return Drops(self.projects, self.opened)
-
-    def get(self, name: str) -> str:
-        return next(iter(self.get_all(name)), "")
-
-    def get_all(self, name: str) -> list[str]:
-        return self.place.get(name, [])
-
-    def get_id(self, name: str) -> int:
-        return int(self.get(name)) if self.get(name).isdecimal() and len(self.get(name)) < 18 else 0
-
-    def set(self, **values: Any) -> None:
-        """Each is text, a number or a list of those; None or nothing takes the name out."""
-        lists = {name: value if isinstance(value, list | tuple) else [value] for name, value in values.items()}
-        texts = {name: [str(each) for each in value if each not in (None, "")] for name, value in lists.items()}
-        self.place = {name: value for name, value in (self.place | texts).items() if value}
 
     @property
     def query(self) -> str:
@@ -252,14 +228,6 @@ class Workspace:
             return [*self.notices, *newer_versions(self.project)]
         return self.notices
 
-    @property
-    def settings(self) -> Settings:
-        settings = DEFAULTS
-        for name, parse in SETTINGS.items():
-            with suppress(ValueError):  # a URL may hold anything
-                settings = replace(settings, **{name: parse(self.get(name))}) if self.get(name) else settings
-        return settings
-
     def change(self, **settings: Any) -> None:
         self.resampler.pause(abandon=not set(settings) <= {"top", "threshold", "people"})
         if "threshold" in settings:
@@ -267,10 +235,6 @@ class Workspace:
         elif "top" in settings or "pool" in settings or settings.get("level") not in (None, self.settings.level):
             settings["threshold"] = None
         self.set(**settings)
-
-    def focus_on(self, id: int) -> None:
-        if id != self.get_id("detector"):
-            self.set(detector=id, threshold=None, pair=None, story=None)
 
     def put_away(self, ids: Sequence[int]) -> None:
         """A detector that is hidden or removed is neither the focus nor the test set any longer."""

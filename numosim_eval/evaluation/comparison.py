@@ -64,6 +64,17 @@ def leaderboard(views: Sequence[View]) -> list[Model]:
     return sorted((Model(*each) for each in runs.items()), key=lambda model: -np.nan_to_num(model.mean("ap")))
 
 
+def leaderboards(views: Sequence[View]) -> list[list[Model]]:
+    """One for each set of views that can be ranked together."""
+    alike: list[list[View]] = []
+    for view in (view for view in views if not view.on_own_units):
+        known = next((each for each in alike if each[0].units.same_as(view.units)), None)
+        if known is None:
+            alike.append(known := [])
+        known.append(view)
+    return [leaderboard(each) for each in alike]
+
+
 def model_of(view: View, models: Sequence[Model]) -> Model:
     return next(model for model in models if any(run.detector.id == view.detector.id for run in model.runs))
 

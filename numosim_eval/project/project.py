@@ -3,18 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from numosim_eval.errors import Choice, InputError, UnknownDetectorError, option, require_one_of
-from numosim_eval.evaluation.ahead import count_ahead
+from numosim_eval.errors import Choice, InputError, UnknownDetectorError, require_one_of
 from numosim_eval.evaluation.test_sets import TestSet, scored_by
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.detector import Detector
 from numosim_eval.model.keys import UnitKey
-from numosim_eval.project import home
+from numosim_eval.project import adding
+from numosim_eval.project.adding import Added
 from numosim_eval.project.agent_lists import agents_kept, listed_test_set
 from numosim_eval.project.contents import POPULATION, VERDICTS, Contents, Entry, File, Review
 from numosim_eval.project.folder import FolderStore
@@ -39,21 +38,6 @@ Named = Detector | Entry | str | int  # a detector, its name or its id
 
 def quietly(step: str) -> None:
     """Progress that nobody is shown."""
-
-
-@dataclass
-class Added:
-    detectors: list[ProjectDetector] = field(default_factory=list)
-    errors: list[InputError] = field(default_factory=list)
-    kept_aside: list[InputError] = field(default_factory=list)  # those of the errors whose file waits for an answer
-
-    @property
-    def refusals(self) -> list[InputError]:
-        return [error for error in self.errors if error not in self.kept_aside]
-
-    @property
-    def first_id(self) -> int:
-        return self.detectors[0].id if self.detectors else 0
 
 
 class Project:
@@ -234,45 +218,7 @@ class Project:
         accept: bool = False,
     ) -> Added:
         """One bad file does not stop the others. With no options, a file is known however it has been corrected."""
-        added, entries, ids = Added(), [], []
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        if not files:
-            return added
-        for given in files:
-            progress(f"Copying {given.title}")
-            try:
-                file = self.store.keep(given.source)
-            except InputError as error:
-                added.errors.append(error)
-                continue
-            home.remember_source(self.folder, file, given.source)
-            if options is None and (known := [entry.id for entry in self.contents.detectors if entry.file == file]):
-                ids += known
-            else:
-                entries.append(
-                    Entry(0, given.title, given.title, file, options or ReadOptions(), "", _tidy(group), 0, now)
-                )
-        self.loader.trim(self.contents)
-        answers = self.contents.options.column
-        intake = Intake(self.loader, self.contents.copy(), progress, len(files) > 1 or bool(answers), accept)
-        try:
-            readings = intake.read(entries)
-            added.errors += [reading.problem for reading in readings if reading.problem]
-            added.kept_aside = [reading.problem for reading in readings if reading.problem and reading.is_table]
-            used = {column for reading in readings for column in reading.entry.options.column}
-            unused = set(options.column if options else ()) - used - set(answers)
-            if unused and any(reading.columns for reading in readings):
-                unknown = InputError(f"{option('column')} {min(unused)} names no column of any file.")
-                return Added([], [unknown, *added.errors])
-            if self.folder:
-                for scores in (scores for reading in readings for scores in reading.columns.values()):
-                    count_ahead(scores, progress)
-            ids += intake.commit(readings)
-        finally:
-            self.store.discard([entry.file for entry in entries])
-        order = {file.title: position for position, file in enumerate(files)}
-        added.detectors = sorted((self[id] for id in ids), key=lambda each: order.get(self.entry(each).title, 0))
-        return added
+        return adding.add_files(self, files, options, _tidy(group), progress, accept=accept)
 
     def correct(self, detector: Named, *, accept: bool = False, **options: Any) -> list[ProjectDetector]:
         """Read one detector, or a file kept aside, with some reading options changed. Its siblings keep theirs."""
