@@ -5,6 +5,7 @@ import platform
 import sys
 
 from benchmarks import browser, command_line, coverage, in_memory, loop, projects, steadiness
+from benchmarks import map as map_page
 from benchmarks.inputs import scratch
 
 SUITES = {
@@ -12,6 +13,7 @@ SUITES = {
     "command-line": ("Command line and Python", command_line.rows),
     "projects": ("Projects", projects.rows),
     "browser": ("In the browser", browser.rows),
+    "map": ("The map", map_page.rows),
     "loop": ("Versions of a detector", loop.rows),
     "steadiness": ("Steadiness", steadiness.rows),
     "coverage": ("Coverage of the intervals", coverage.rows),

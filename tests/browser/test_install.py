@@ -1,6 +1,7 @@
 """An installed copy, outside the checkout. These download packages, so they run only with `pytest -m install`."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -29,7 +30,8 @@ def from_wheel(tmp_path_factory):
     """With each dependency at the lowest version that requirements.txt allows."""
     folder = tmp_path_factory.mktemp("wheel")
     run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT)
-    lowest = [line.split(",")[0].replace(">=", "==") for line in (ROOT / "requirements.txt").read_text().split()]
+    bounds = re.findall(r"^([\w-]+)>=([\d.]+)", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
+    lowest = {f"{name}=={version}" for name, version in bounds}
     return environment(folder, sys.executable, f"{next(folder.glob('*.whl'))}[test]", *lowest)
 
 
