@@ -171,4 +171,4 @@ def _other_pages(visitor: Visitor) -> Iterator[tuple[str, tuple[float, float | N
     quiet(visitor.go("Compare"))
     yield "Compare: the slowest slider", (slowest_slider(), 0.5)
     quiet(visitor.go("Summary"))
-    yield "Summary: the slider", (median(slide(visitor, "top", 10, 15, 20, 24, 12)), 0.5)
+    yield "Summary: the slider", (median(slide(visitor, "people", 10, 15, 20, 24, 12)), 0.5)

@@ -1,5 +1,6 @@
 """The command line. Bad input is one plain message and exit status 2."""
 
+import gc
 import json
 import signal
 import sys
@@ -286,3 +287,5 @@ def main() -> None:
     except InputError as error:
         print(error.worded(as_flag), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # a last collection would only delay the exit

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numosim_eval.arrays import Array, fill
+from numosim_eval.arrays import BLOCK, Array, blocks, fill, in_parallel
 from numosim_eval.evaluation.population import Sample
 from numosim_eval.evaluation.ranking import Ranking
 from numosim_eval.memo import memo
@@ -57,7 +57,12 @@ def _best_scores(ranking: Ranking, sample: Sample, length: int) -> Array:
 
 @memo(keep=4)
 def count_beyond(ranking: Ranking, sample: Sample, threshold: float) -> int:
-    return int(np.count_nonzero(sample.holds(np.flatnonzero(ranking.scores >= threshold))))
+    return int(np.count_nonzero(sample.holds(_reaching(ranking.scores, threshold))))
+
+
+def _reaching(scores: Array, lowest: float) -> Array:
+    parts = blocks(len(scores), 4 * BLOCK)
+    return np.concatenate(in_parallel(lambda part: np.flatnonzero(scores[part] >= lowest) + part.start, parts))
 
 
 def _contenders(ranking: Ranking, sample: Sample, length: int) -> Array:
@@ -67,7 +72,7 @@ def _contenders(ranking: Ranking, sample: Sample, length: int) -> Array:
     spaced = np.arange(0, len(scores), 100)  # where the anomalies give no tight floor, a 1% sample does
     guess = np.sort(-scores[spaced[sample.holds(spaced)]])[length // 50 + 10 :][:1]
     for lowest in (np.fmax.reduce(-guess, initial=floor), floor):
-        units = np.flatnonzero(scores >= lowest)
+        units = _reaching(scores, lowest)
         units = units[sample.holds(units)]
         if len(units) >= length:
             break

@@ -173,8 +173,9 @@ def units_of(dataset: Dataset, level: str) -> Units:
 
 def _trips(dataset: Dataset) -> dict[str, Array]:
     follows = dataset.agent[1:] == dataset.agent[:-1]
-    anomalous = (dataset.anomalous[1:] | dataset.anomalous[:-1])[follows]
-    return {"agent": dataset.agent[1:][follows], "anomalous": anomalous, "follows": follows}
+    of_stays = dataset.agent[1:], dataset.anomalous[1:] | dataset.anomalous[:-1]
+    agent, anomalous = in_parallel(lambda values: values[follows], of_stays)
+    return {"agent": agent, "anomalous": anomalous, "follows": follows}
 
 
 def _days(dataset: Dataset) -> dict[str, Array]:
