@@ -135,16 +135,16 @@ def _injection(case: Case, weeks: Weeks) -> Iterator[Fact]:
         # Where an outing splits one stay in two, the stay's far end is not this visit's.
         inside = (weeks.test.place == place) & (weeks.test.start < last) & (first < weeks.test.end)
         is_split = inside[: weeks.chosen].any(), inside[weeks.chosen + 1 :].any()
-        ends = [("arrived", first, start, "stayed here, not gone out and come back at")]
+        ends = [("arrived", first, start, "been here all along, not come back at")]
         if end > start:
-            ends.append(("left", last, end, "stayed here, not gone out at"))
+            ends.append(("left", last, end, "stayed on, not gone out at"))
         changes = [
             f"{instead} {at(now)}" if split else f"{verb} at {at(was)}, not {at(now)}"
             for (verb, was, now, instead), split in zip(ends, is_split, strict=False)
             if abs(was - now) >= MINUTE
         ]
         if changes:
-            yield Fact("injection", ODD, f"Without the anomaly, would have {', and '.join(changes)}")
+            yield Fact("injection", ODD, f"Without the anomaly, would have {'; and would have '.join(changes)}")
         return
     middle = (start + end) // 2
     there = truth.place[(truth.start <= middle) & (middle < truth.end)]

@@ -52,6 +52,8 @@ def write(metric: str, value: float) -> str:
 
 
 def span(metric: str, interval: tuple[float, float] | None) -> str:
+    if interval and metric == "hits":  # tenths of a hit would be false precision
+        interval = math.floor(interval[0] + 1e-9), math.ceil(interval[1] - 1e-9)
     return " to ".join(write(metric, end) for end in interval) if interval else ""
 
 

@@ -26,8 +26,8 @@ def print_results(results: Sequence[Result]) -> None:
             table.add_row(result.level, f"{result.units:,}", f"{result.positives:,}", *metrics, hits)
             if result.hits_ci:
                 intervals = (result.ap_ci, result.ap_trapezoid_ci, result.aucroc_ci)
-                spans = ("–".join(map(number, interval or ())) for interval in intervals)
-                table.add_row("  95%", "", "", *spans, "–".join(map(amount, result.hits_ci)), style="dim")
+                spans = (span("ap", interval) for interval in intervals)
+                table.add_row("  95%", "", "", *spans, span("hits", result.hits_ci), style="dim")
         console.print(name, style="bold")
         console.print(table)
         notes = [f"{result.level.capitalize()}: {note}" for result in levels for note in result.notes]
