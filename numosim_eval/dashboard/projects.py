@@ -13,7 +13,8 @@ from numosim_eval.project import demo, home
 from numosim_eval.project.catalogue import Catalogue
 from numosim_eval.project.contents import Contents
 from numosim_eval.project.intake import Progress
-from numosim_eval.project.project import Project
+from numosim_eval.project.loading import Loader
+from numosim_eval.project.project import Project, quietly
 
 SHARED = "shared"
 
@@ -111,6 +112,7 @@ class VisitorProjects(Projects):
 
     def new(self, name: str) -> tuple[str, Project]:
         id, project = secrets.token_hex(4), Project()
+        project.loader = Loader(project.store, beside=self._shared(quietly).loader)  # one copy of a folder for all
         project.set_name(self.free_name(name))
         self._own[id] = project
         return id, project

@@ -29,11 +29,12 @@ BESIDE_THE_LABELS = ("places", "training", "uninjected", "people")  # no number 
 
 
 class Loader:
-    """Looks in memory, then in the cache, then reads the file. A `base` shares what it has in memory."""
+    """Looks in memory, then in the cache, then reads the file. It shares memory with its `base`, or one `beside`."""
 
-    def __init__(self, store: Store, base: "Loader | None" = None) -> None:
+    def __init__(self, store: Store, base: "Loader | None" = None, beside: "Loader | None" = None) -> None:
         self.store, self.base = store, base
-        self._shared: WeakValueDictionary[str, Any] = base._shared if base else WeakValueDictionary()
+        other = base or beside
+        self._shared: WeakValueDictionary[str, Any] = other._shared if other else WeakValueDictionary()
         self._held: dict[str, Any] = {}
 
     def remembered(self, key: str, make: Callable[[], Any]) -> Any:

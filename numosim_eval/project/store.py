@@ -77,7 +77,7 @@ class Store:
             if self._scratch is None:
                 self._scratch = Path(tempfile.mkdtemp(prefix="numosim-eval-"))
                 self._finalizer = weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
-            key = upload.identity()
+            key = key_of(str(self._scratch), upload.identity())  # nobody else may come to rely on this copy
             if key not in self._sources:
                 (self._scratch / key).write_bytes(upload.data)
                 self._sources[key] = Source(upload.name, self._scratch / key, saved_as=upload.saved_as)

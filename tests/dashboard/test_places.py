@@ -108,6 +108,13 @@ def test_visitors_see_only_what_was_named_and_change_nothing(city, score_file, s
     assert owner.project.store.place() == {}
 
 
+def test_visitors_who_open_one_folder_share_one_copy_of_it(city):
+    restart(folder=city.parent)
+    one, other = (Tab(is_private=False).open_path(city.name) for _ in range(2))
+    assert one.project is not other.project
+    assert one.dataset is other.dataset
+
+
 def test_on_a_network_no_path_opens(score_file):
     assert "shared dashboard" in Tab(is_private=False).open_path(score_file).said
 
