@@ -45,3 +45,8 @@ def peek(remembered: Any, owner: Any, *arguments: Any) -> Any:
 def forget(function: Callable[..., Any], owner: Any) -> None:
     with _BOOKKEEPING:
         vars(owner).get("_memo", {}).pop(inspect.unwrap(function), None)
+
+
+def forget_all(owner: Any) -> None:
+    with _BOOKKEEPING:
+        vars(owner).pop("_memo", None)

@@ -20,7 +20,7 @@ from numosim_eval.explanation.case import agent_searched, case_of, missing_from,
 from numosim_eval.explanation.downloads import alerts_table, export
 from numosim_eval.explanation.facts import anomaly_fact, facts_of
 from numosim_eval.explanation.marks import marks_of
-from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, outcomes_of, ranks_of
+from numosim_eval.explanation.outcomes import CAUGHT, FALSE_POSITIVE, MISSED, fair_share, outcomes_of, ranks_of
 from numosim_eval.figures import map_data as drawing
 from numosim_eval.figures.decks import marks_deck
 from numosim_eval.figures.map_data import map_data
@@ -60,7 +60,7 @@ def test_ties_are_broken_by_key_not_by_row_order_or_label(stays):
 
 def test_a_cap_keeps_the_best_of_every_kind(stays, views_of):
     outcomes = outcomes_of(views_of(settings={"top": 5000}, a=stays["score"])[0])
-    capped = outcomes.capped(90)
+    capped = outcomes[fair_share(outcomes.kind, 90)]
     assert capped.counts == [30, 30, 30]
     assert np.array_equal(capped.unit[capped.kind == MISSED], outcomes.unit[outcomes.kind == MISSED][:30])
 

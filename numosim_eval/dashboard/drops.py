@@ -18,6 +18,7 @@ from numosim_eval.project.parts import PartError
 from numosim_eval.project.project import Project
 from numosim_eval.project.store import Upload
 from numosim_eval.reading.layouts import parts_in, role_of_file, roles_among
+from numosim_eval.reading.names import sounds_like_score
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.roles import assign_roles
 from numosim_eval.reading.scores import detector_name
@@ -156,8 +157,11 @@ class Drops:
         return outcome
 
     def use_as_part(self, role: str, entry: Entry, progress: Progress) -> Outcome:
-        part = {role: self._upload(entry.file)}
-        return self.take_dataset(entry.file.name, part, entry.options, progress, None if entry.column else entry)
+        """A file that holds scores as well stays among the score files."""
+        assert self.project
+        part, table = {role: self._upload(entry.file)}, self.project.loader.table(entry.file)
+        has_scores = entry.column or (len(table.names) > 1 and any(map(sounds_like_score, table.names)))
+        return self.take_dataset(entry.file.name, part, entry.options, progress, None if has_scores else entry)
 
     def _given(self, entry: Entry) -> Given:
         return Given(entry.title, self._upload(entry.file))

@@ -75,7 +75,7 @@ def question_about(
             with suppress(InputError):
                 agents_kept(dataset, project.loader, entry.file)
                 uses.append(button("Use its agents as the test set", partial(_as_test_set, project, entry, dataset)))
-        answers = [*uses, *answers]
+        answers = [*uses, *answers] if isinstance(problem, NoScoresError) else [*answers, *uses]
         text = f"{entry.file.name} holds no scores. What is it for?" if isinstance(problem, NoScoresError) else text
     elif isinstance(problem, NoLabelsError):
         text = (

@@ -40,6 +40,9 @@ def expire(is_connected: Callable[[str], bool]) -> list[str]:
         if is_connected(tab.session):
             tab.last_seen = time.monotonic()
         elif time.monotonic() - tab.last_seen > HELD_SECONDS:
-            TABS.pop(key).workspace.close()
+            del TABS[key]
+            if not TABS and tab.workspace.opened:  # Streamlit holds on to the last session, and so to its callbacks
+                tab.workspace.opened.loader.rest()
+            tab.workspace.close()
             ended.append(tab.session)
     return ended

@@ -41,9 +41,6 @@ class Outcomes:
     def counts(self) -> list[int]:
         return np.bincount(self.kind, minlength=len(KINDS)).tolist()
 
-    def capped(self, most: int) -> "Outcomes":
-        return self[fair_share(self.kind, most)]
-
 
 def fair_share(kind: Array, most: int) -> Array:
     """The positions of the first of each kind, `most` in all, so that no kind crowds out another.

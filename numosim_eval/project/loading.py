@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from numosim_eval.cache import Cache, Values, key_of
 from numosim_eval.errors import InputError
-from numosim_eval.memo import memo
+from numosim_eval.memo import forget_all, memo
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.model.detector import Scores
 from numosim_eval.project.cached import dataset_from, dataset_values, scores_from, scores_values
@@ -63,6 +63,16 @@ class Loader:
         for key, value in list(self._held.items()):
             if key not in keys or isinstance(value, InputError):
                 self._held.pop(key, None)
+
+    def rest(self) -> None:
+        """Let go of all that was worked out, even while something still refers to a dataset or its scores."""
+        for loaded in list(self._shared.values()):
+            forget_all(loaded)
+            if isinstance(loaded, Dataset):
+                forget_all(loaded.context)
+            elif isinstance(loaded, Scores):
+                forget_all(loaded.units)
+                loaded.let_go()
 
     def trim_cache(self, contents: Contents) -> None:
         self.store.trim_cache(_cache_keys(contents))

@@ -292,3 +292,9 @@ def test_a_file_with_other_labels_of_its_own_gets_its_own_project(stays, tmp_pat
     first = tab.project
     tab.drop(saved(stays[stays.agent_id < 300], tmp_path / "results.parquet"))
     assert (tab.project.name, tab.names, len(first.contents.entries)) == ("results 2", ["results"], 1)
+
+
+def test_a_scored_file_that_becomes_the_labels_keeps_its_scores(agents, tmp_path):
+    tab = Tab().drop(saved(agents.assign(anomaly=np.where(agents.anomaly, -1, 1)), tmp_path / "both.csv"))
+    tab.answer("Use this file as the labels").answer("-1 is the anomaly").answer("-1 is the anomaly")
+    assert (tab.names, tab.ap) == (["both"], evaluate(agents)[0].ap)
