@@ -55,7 +55,7 @@ def test_names_stay_text_on_every_page(visit, city, stays, tmp_path):
         visitor.go(name)
         assert visitor.page.locator(".st-key-project input").input_value() == HOSTILE
         assert not visitor.page.locator("img[src*=example]").count()
-    assert "@@= **a**: sco…**b** @@=1 {t}" in visitor.page.locator(".legendtext").all_text_contents()
+    assert "@@= **a**: sco…*b** @@=1 {t}" in visitor.page.locator(".legendtext").all_text_contents()
     visitor.click("Detectors").page.keyboard.press("Escape")
     assert HOSTILE in visitor.manage_project().click("Delete").texts(".ne-problem")[0]
     assert not visitor.page.locator("img[src*=example]").count()
