@@ -54,7 +54,7 @@ def _five_visitors(browser: Any) -> Iterator[Row]:
             time.sleep(4)
         minutes = (time.monotonic() - start) / 60
         measured = f"{memory[-1]:.1f} GB falls to {now:.1f} GB in {minutes:.1f} min (idle: {idle:.1f} GB)"
-        yield Row("They close", measured, "within minutes", minutes < 6)
+        yield Row("They close", measured, "four fifths back", minutes < 6)
 
 
 def _fifty_rounds(browser: Any) -> Row:
