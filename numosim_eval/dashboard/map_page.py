@@ -6,7 +6,6 @@ from functools import partial
 from typing import TypedDict
 
 import numpy as np
-import streamlit as st
 
 from numosim_eval.dashboard.case_panel import CasePanel, case_panel
 from numosim_eval.dashboard.components import mount, panel
@@ -61,11 +60,11 @@ def draw_page(place: MapPlace, listing: Listing, case: Case | None) -> None:
     is_local = any(isinstance(f, Agent) or (isinstance(f, InGroups) and f.metres) for f in listing.applied)
     drawn = map_data(view, listing.marks, case, fit=is_local, streets=True)
     data = PageData(
-        answered=st.session_state.get("map answered", 0),
+        answered=place.memory["answered"],
         level=view.level,
         list=f"{state.list} {page}",
         has_agents=view.dataset.has_agents,
-        not_found=st.session_state.pop("not found", ""),
+        not_found=place.memory.pop("not found", ""),
         case=case_panel(place, listing, case) if case else None,
         map=drawn,
         map_key=f"{state.list} {unit} {len(listing.marks.mark)}",
@@ -83,7 +82,8 @@ def _why_no_map(context: Context) -> str:
 
 def _receive(place: MapPlace, messages: list[Message]) -> None:
     """The browser repeats each message until a page has answered it."""
-    for message in messages:
-        if message["serial"] > st.session_state.get("map answered", 0):
-            st.session_state["map answered"] = message["serial"]
-            place.workspace.attempt(partial(place.handle, message))
+    with place.memory["lock"]:
+        for message in messages:
+            if message["serial"] > place.memory["answered"]:
+                place.workspace.attempt(partial(place.handle, message))
+                place.memory["answered"] = message["serial"]

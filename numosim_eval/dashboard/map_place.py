@@ -3,6 +3,7 @@
 Filters and the case are in the URL. The list's page and its unfolded mark last only while the list stays the same.
 """
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -48,6 +49,8 @@ class ListState:
 class MapPlace:
     def __init__(self, workspace: Workspace, view: View) -> None:
         self.workspace, self.view = workspace, view
+        # A rerun can end a callback wherever it touches st.session_state, so messages are handled without it.
+        self.memory: dict[str, Any] = st.session_state.setdefault("map", {"lock": threading.Lock(), "answered": 0})
 
     @property
     def filters(self) -> list[Filter]:
@@ -74,9 +77,9 @@ class MapPlace:
         workspace, view = self.workspace, self.view
         # A detector that is read again, or given more of its dataset, keeps its id but has a new ranking.
         which = repr((id(view.ranking), view.settings, workspace.get_all("filter")))
-        if "map list" not in st.session_state or st.session_state["map list"].list != which:
-            st.session_state["map list"] = ListState(which)
-        return st.session_state["map list"]
+        if "list" not in self.memory or self.memory["list"].list != which:
+            self.memory["list"] = ListState(which)
+        return self.memory["list"]
 
     def unfolded(self, listing: Listing) -> int | None:
         """A case that is a repeat needs a line of its own, so its mark unfolds."""
@@ -156,7 +159,7 @@ class MapPlace:
     def _search(self, text: str) -> None:
         view = self.view
         if (agent := agent_searched(view.dataset, text)) is None:
-            st.session_state["not found"] = f"This data has no agent '{text.strip()}'."
+            self.memory["not found"] = f"This data has no agent '{text.strip()}'."
             return
         theirs = Agent(str(view.dataset.ids[agent]))
         self.set_filters(adding(self.filters, theirs))
