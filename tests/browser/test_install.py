@@ -39,7 +39,8 @@ def from_wheel(tmp_path_factory):
 def from_git(tmp_path_factory):
     """With the newest version of each dependency, on the Python that NEWEST_PYTHON names, or else this one."""
     python = os.environ.get("NEWEST_PYTHON", sys.executable)
-    return environment(tmp_path_factory.mktemp("git"), python, f"numosim-eval[test] @ git+{ROOT.as_uri()}")
+    # Named apart, since older pips refuse "name @ URL" for a URL without a host.
+    return environment(tmp_path_factory.mktemp("git"), python, f"git+{ROOT.as_uri()}", "numosim-eval[test]")
 
 
 @pytest.mark.parametrize("installed", ["from_wheel", "from_git"])
