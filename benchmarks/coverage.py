@@ -39,6 +39,8 @@ WORLDS = (
     World("Weak detector", strength=1),
     World("Near-perfect detector", strength=6),
     World("Strong, but blind to a tenth", (20, 40, 80), strength=6, blind=0.1),
+    World("Strong, but blind to a twentieth", (20, 60, 120), strength=6, blind=0.05),
+    World("Good, but blind to a third", (20, 40), strength=4, blind=1 / 3),
     World("Agent level", level="agent"),
     World("525 agents for each anomalous one", agents_each=525),
     World("Uneven agents", uneven=True),

@@ -157,6 +157,19 @@ def test_copies_of_one_run_never_beat_it(views_of, odd_scores, metric):
         assert difference(Model("copies", [view] * 7), Model("one", [view]), metric).sign == 0
 
 
+@pytest.mark.parametrize(("lost", "sign"), [(4, 0), (12, 1)])
+def test_a_lead_on_a_handful_of_agents_is_no_verdict(lost, sign):
+    """Between equals, four agents all fall one way once in eight times."""
+    agent = np.arange(2000)
+    project = Project(labels=pd.DataFrame({"agent_id": agent, "label": agent < 40}))
+    models = []
+    for name, first_found in (("all", 0), ("most", lost)):
+        scores = pd.DataFrame({"agent_id": agent, "score": ((agent >= first_found) & (agent < 40)) * 1.0})
+        resampled(view := View(project.add(scores, name), Settings()))
+        models.append(Model(name, [view]))
+    assert difference(*models).sign == sign
+
+
 def test_resamples_serve_every_budget_and_no_other_settings(stays, views_of):
     [view] = views_of(a=stays["score"])
     assert Model("a", [view]).interval("ap") is None

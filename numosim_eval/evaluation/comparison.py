@@ -103,6 +103,9 @@ def difference(first: Model, second: Model, metric: str = "ap") -> Difference:
     gaps = mean_resampled(first.runs, metric) - mean_resampled(second.runs, metric)
     gaps[np.abs(gaps) < 1e-12] = 0  # the rounding of a mean over runs is no lead
     low, high = middle_of(gaps, value, evidence_of(first.runs[0]))
+    # A gap that rests on a few agents is skewed, with its short side towards zero. That side must not be trusted.
+    reach = (high - low) / 2
+    low, high = min(low, value - reach), max(high, value + reach)
     most = float(first.runs[0].counts.positives) if metric == "hits" else 1.0
     return Difference(value, (max(low, -most), min(high, most)))
 
