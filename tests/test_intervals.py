@@ -7,7 +7,7 @@ from loaded import detectors_of
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from numosim_eval import Project, arrays, evaluate
-from numosim_eval.evaluation import bootstrap, intervals
+from numosim_eval.evaluation import bootstrap, bundles, intervals
 from numosim_eval.evaluation.comparison import METRIC_NAMES, Model, difference
 from numosim_eval.evaluation.intervals import BUDGETS, interval_of, is_resampled, resampled, why_no_interval
 from numosim_eval.evaluation.ranking import evaluated_agents
@@ -21,7 +21,7 @@ def weights_in(view, resample):
     """How often a resample draws each agent."""
     weight = np.zeros(len(view.dataset.ids))
     for kind in (0, 1):
-        dealt, bounds = bootstrap._deal(view.sample, kind)
+        dealt, bounds = vars(bootstrap._deal(view.sample, kind)).values()
         weight[dealt] = np.repeat(bootstrap._draws(len(bounds) - 1, kind)[resample + 1], np.diff(bounds))
     return weight
 
@@ -157,9 +157,9 @@ def test_copies_of_one_run_never_beat_it(views_of, odd_scores, metric):
         assert difference(Model("copies", [view] * 7), Model("one", [view]), metric).sign == 0
 
 
-@pytest.mark.parametrize(("lost", "sign"), [(4, 0), (12, 1)])
-def test_a_lead_on_a_handful_of_agents_is_no_verdict(lost, sign):
-    """Between equals, four agents all fall one way once in eight times."""
+@pytest.mark.parametrize(("lost", "sign"), [(3, -1), (12, 1)])
+def test_a_lead_on_a_handful_of_agents_leaves_room_for_the_other_to_be_better(lost, sign):
+    """No resample has the other ahead, yet between equals three agents all fall one way once in four times."""
     agent = np.arange(2000)
     project = Project(labels=pd.DataFrame({"agent_id": agent, "label": agent < 40}))
     models = []
@@ -167,7 +167,7 @@ def test_a_lead_on_a_handful_of_agents_is_no_verdict(lost, sign):
         scores = pd.DataFrame({"agent_id": agent, "score": ((agent >= first_found) & (agent < 40)) * 1.0})
         resampled(view := View(project.add(scores, name), Settings()))
         models.append(Model(name, [view]))
-    assert difference(*models).sign == sign
+    assert np.sign(difference(*models).interval[0]) == sign
 
 
 def test_resamples_serve_every_budget_and_no_other_settings(stays, views_of):
@@ -183,7 +183,7 @@ def test_resamples_depend_on_neither_the_first_budget_nor_the_cores(stays, views
     one, other = views_of(a=stays["score"], b=stays["score"])
     first = resampled(one.at(top=137))
     monkeypatch.setattr(arrays, "CORES", 5)
-    monkeypatch.setattr(bootstrap, "BLOCK", 999)
+    monkeypatch.setattr(bundles, "BLOCK", 999)
     resampled(other.at(top=7))
     assert same(first, resampled(other.at(top=137)))
 

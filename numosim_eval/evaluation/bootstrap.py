@@ -4,22 +4,21 @@ Counts add over agents. So agents are dealt into bundles, each bundle is counted
 resamples are one product: (resamples by bundles) @ (bundles by steps of the ranking).
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
-from numosim_eval.arrays import BLOCK, Array, blocks, in_parallel, run_starts
+from numosim_eval.arrays import Array, blocks, run_starts
+from numosim_eval.evaluation.bundles import Bundles, Checkpoint
 from numosim_eval.evaluation.population import STEPS, Sample
 from numosim_eval.evaluation.ranking import Ranking, evaluated_agents, normal_weight
-from numosim_eval.evaluation.ranks import RankTable, add_counts
+from numosim_eval.evaluation.ranks import RankTable
 
 RESAMPLES = 1000
 BUNDLES = (256, 512)  # of normal and of anomalous agents; with no more agents than this, each is its own bundle
 STEP = 0.02  # the most that one step holds of the anomalies above it, and of those below
 METRICS = ("ap", "ap_trapezoid", "aucroc")
 STOPS = sorted({*range(100), *(round(step * 10**power) for power in range(10) for step in STEPS)})
-Checkpoint = Callable[[], None]
 
 
 def deviations(ranking: Ranking, sample: Sample, share: float | None, checkpoint: Checkpoint) -> dict[str, Array]:
@@ -34,15 +33,15 @@ def deviations(ranking: Ranking, sample: Sample, share: float | None, checkpoint
 
     def totals(kind: int) -> Array:
         """Whole numbers in float64 add up exactly, in whatever order the cores take them."""
-        tables = _count(ranking, sample, *_deal(sample, kind), firsts, lasts, checkpoint)
-        return np.tensordot(_draws(len(tables), kind), tables, 1)
+        tables = _deal(sample, kind).tables(sample.units, ranking.scores, (firsts, lasts), checkpoint)
+        return np.tensordot(_draws(len(tables), kind), tables.astype(float), 1)
 
     normal, anomalous = totals(0), totals(1)
 
     def measure(batch: slice) -> list[Array]:
         checkpoint()
-        real = RankTable(*(normal[batch] + anomalous[batch]).swapaxes(0, 1))
-        table = real if weight == 1 else RankTable(*(weight * normal[batch] + anomalous[batch]).swapaxes(0, 1))
+        real = RankTable.from_columns(normal[batch] + anomalous[batch])
+        table = real if weight == 1 else RankTable.from_columns(weight * normal[batch] + anomalous[batch])
         return [*(getattr(table, metric) for metric in METRICS), real.hits_in_top(budgets)]
 
     columns = map(np.concatenate, zip(*map(measure, blocks(RESAMPLES + 1, 64)), strict=True))
@@ -63,11 +62,10 @@ def _steps(counts: RankTable) -> tuple[Array, Array]:
     return np.append(held[starts], unscored), np.concatenate([held[starts[1:] - 1], held[-1:], [unscored]])
 
 
-def _deal(sample: Sample, kind: int) -> tuple[Array, Array]:
-    """The agents of one kind in a random order, and the bounds of near-equal bundles in it."""
+def _deal(sample: Sample, kind: int) -> Bundles:
+    """The agents of one kind, at random."""
     agents = evaluated_agents(sample)[kind]
-    bundles = min(len(agents), BUNDLES[kind])
-    return np.random.default_rng(0).permutation(agents), np.arange(bundles + 1) * len(agents) // max(bundles, 1)
+    return Bundles.even(np.random.default_rng(0).permutation(agents), min(len(agents), BUNDLES[kind]))
 
 
 @lru_cache(maxsize=2)
@@ -75,31 +73,3 @@ def _draws(bundles: int, kind: int) -> Array:
     """How often each resample draws each bundle. Row 0 is the sample itself, with each bundle once."""
     drawn = np.random.default_rng([1, kind]).integers(max(bundles, 1), size=(RESAMPLES, bundles))
     return np.array([np.ones(bundles), *(np.bincount(row, minlength=bundles) for row in drawn)])
-
-
-def _count(
-    ranking: Ranking, sample: Sample, agents: Array, bounds: Array, firsts: Array, lasts: Array, checkpoint: Checkpoint
-) -> Array:
-    """The three columns of each bundle's rank table: shape (bundles, 3, steps)."""
-    scores, units, groups = ranking.scores, sample.units, sample.units.by_agent()
-    bundles = len(bounds) - 1
-    tables = np.empty((bundles, 3, len(firsts)))
-
-    def count_batch(batch: slice) -> None:
-        checkpoint()
-        edges = bounds[batch.start : batch.stop + 1]
-        members, owners = groups.expand(agents[edges[0] : edges[-1]])
-        if units.kept is not None:
-            kept = units.kept[members]
-            members, owners = members[kept], owners[kept]
-        keys, ends = -scores.take(members), np.searchsorted(owners, edges[1:] - edges[0])
-        everything, anomalous = np.zeros((2, len(ends), 2, len(firsts)), np.int64)
-        if len(odd := np.flatnonzero(units.anomalous.take(members))):
-            add_counts(anomalous, np.split(keys[odd], np.searchsorted(odd, ends)), firsts, lasts)
-        add_counts(everything, np.split(keys, ends), firsts, lasts)
-        table = RankTable.from_counts(everything, anomalous)
-        tables[batch] = np.stack([table.hits, table.above, table.through], axis=1)
-
-    members = int((groups.bounds[agents + 1] - groups.bounds[agents]).sum())
-    in_parallel(count_batch, blocks(bundles, max(1, BLOCK * bundles // max(members, 1))))
-    return tables

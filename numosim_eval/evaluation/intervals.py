@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from numosim_eval.arrays import Array
-from numosim_eval.evaluation.bootstrap import METRICS, Checkpoint, deviations
+from numosim_eval.evaluation.bootstrap import METRICS, deviations
+from numosim_eval.evaluation.bundles import Checkpoint
 from numosim_eval.evaluation.population import STEPS, Population, Sample
 from numosim_eval.evaluation.ranking import Ranking, evaluated_agents
 from numosim_eval.evaluation.view import View

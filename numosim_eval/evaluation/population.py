@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from numosim_eval.arrays import Array, fill, scramble, take
+from numosim_eval.evaluation.bundles import Bundles
 from numosim_eval.evaluation.test_sets import Kept
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Dataset
@@ -66,14 +67,25 @@ class Draw:
         self.stop_sizes = [np.unique(sizes) for sizes in zip(*map(population.sizes, population.stops), strict=True)]
         self.bands = sum(map(len, self.stop_sizes))
 
-    @memo(keep=4)
-    def band(self, units: Units) -> Array:
+    @cached_property
+    def _band_of_agent(self) -> Array:
         band = np.full(len(self.lot), LEFT_OUT, np.uint8)
         firsts = (0, len(self.stop_sizes[0]))
         classes = zip(self.population.classes, self.lots, self.stop_sizes, firsts, strict=True)
         for members, lots, sizes, first in classes:
             band[members] = first + np.searchsorted(lots[sizes - 1], self.lot[members])
-        band = take(band, units.agent)
+        return band
+
+    @cached_property
+    def bundles(self) -> Bundles:
+        """One for each band."""
+        order = np.argsort(self._band_of_agent, kind="stable")
+        bounds = np.searchsorted(self._band_of_agent[order], np.arange(self.bands + 1, dtype=np.uint8))
+        return Bundles(order[: bounds[-1]], bounds)
+
+    @memo(keep=4)
+    def band(self, units: Units) -> Array:
+        band = take(self._band_of_agent, units.agent)
         if units.kept is not None:
             band[~units.kept] = LEFT_OUT
         return band

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from numosim_eval.arrays import Array
+from numosim_eval.evaluation.bundles import Bundles
 from numosim_eval.evaluation.population import Draw, Population, Sample
 from numosim_eval.evaluation.ranks import RankTable, count, thresholds_of
 from numosim_eval.evaluation.test_sets import Kept
@@ -58,21 +59,23 @@ class Ranking:
         bands = sample.bands
         if sample.draw is None or bands is None or len(bands) * len(self.thresholds) > MOST_CELLS:
             return self.table_of(sample.mask())
-        everything, anomalous = self.band_counts(sample.draw)
-        return RankTable.from_counts(everything[bands].sum(0), anomalous[bands].sum(0))
+        return RankTable.from_columns(self._band_tables(sample.draw)[bands].sum(0))
 
     @memo(keep=2)
-    def band_counts(self, draw: Draw) -> Array:
+    def _band_tables(self, draw: Draw) -> Array:
         def counted() -> Array:
-            return np.array(self.counts_by(draw.band(self.units), draw.bands), np.int32)
+            return self.tables_of(draw.bundles).astype(np.int32)
 
-        return self.cache.value("bands", counted) if draw.seed == 0 else counted()
+        return self.cache.value("band tables", counted) if draw.seed == 0 else counted()
 
     def table_of(self, which: Array | None) -> RankTable:
         """Of the units that a mask or their positions pick; with None, of all."""
         scores = self.scores if which is None else self.scores[which]
         anomalous = self.scores[self.anomalies] if which is None else scores[self.units.anomalous[which]]
         return RankTable.from_counts(count(scores, self.thresholds)[0], count(anomalous, self.thresholds)[0])
+
+    def tables_of(self, bundles: Bundles) -> Array:
+        return bundles.tables(self.units, self.scores, (self.thresholds, self.thresholds))
 
     def counts_by(self, group: Array, groups: int) -> tuple[Array, Array]:
         """The counts of all units, and of the anomalous ones, in each group."""

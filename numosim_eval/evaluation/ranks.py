@@ -71,6 +71,15 @@ class RankTable:
         thresholds = thresholds_of(anomalous)
         return cls.from_counts(count(scores, thresholds)[0], count(anomalous, thresholds)[0])
 
+    @classmethod
+    def from_columns(cls, columns: Array) -> "RankTable":
+        return cls(*np.moveaxis(columns, -2, 0))
+
+    @property
+    def columns(self) -> Array:
+        """Shape (..., 3, thresholds). These add up, as the units do."""
+        return np.stack([self.hits, self.above, self.through], axis=-2)
+
     @property
     def positives(self) -> Any:
         return self.hits[..., -1]

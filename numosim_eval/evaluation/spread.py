@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from numosim_eval.arrays import Array, take
-from numosim_eval.evaluation.population import LEFT_OUT, Sample
+from numosim_eval.arrays import Array
+from numosim_eval.evaluation.bundles import Bundles
+from numosim_eval.evaluation.population import Sample
 from numosim_eval.evaluation.ranking import MOST_CELLS, Ranking
 from numosim_eval.evaluation.ranks import RankTable
 from numosim_eval.evaluation.view import View
@@ -49,34 +50,24 @@ class _Subsets:
     """Random subsets of one kind of agent, each beside all the agents of the other kind."""
 
     def __init__(self, ranking: Ranking, whole: Sample, agents: Array, rng: np.random.Generator) -> None:
-        self.ranking, self.whole, self.agents, self.rng = ranking, whole, agents, rng
-        odd = _rows(ranking.of_anomalous_agents(whole))
+        self.ranking, self.agents, self.rng = ranking, agents, rng
+        odd = ranking.of_anomalous_agents(whole).columns
         is_anomalous = whole.population.classes[1][agents[0]]
-        self.others = _rows(ranking.table(whole)) - odd if is_anomalous else odd
+        self.others = ranking.table(whole).columns - odd if is_anomalous else odd
 
     def aps(self, size: int) -> tuple[float, Array]:
         """The agents in each subset, as near to `size` as bundles allow, and the subsets' APs."""
         units, fraction = self.ranking.units, size / len(self.agents)
         if size * len(units) / len(units.dataset.ids) <= MOST_COUNTED or len(self.agents) < 4 * BUNDLES:
-            return size, RankTable(*np.stack([self._counted(size) + self.others for _ in range(DRAWS)], axis=1)).ap
+            drawn = np.concatenate([self.rng.choice(self.agents, size, replace=False) for _ in range(DRAWS)])
+            return size, self._aps_of(self.ranking.tables_of(Bundles.even(drawn, DRAWS)))
         chosen = max(1, round(fraction * BUNDLES))
         picks = self.rng.permuted(np.tile(np.arange(BUNDLES) < chosen, (DRAWS, 1)), axis=1)
-        return len(self.agents) * chosen / BUNDLES, RankTable(*(picks @ self._bundles() + self.others[:, None])).ap
+        return len(self.agents) * chosen / BUNDLES, self._aps_of(np.tensordot(picks, self._bundles(), 1))
 
-    def _counted(self, size: int) -> Array:
-        units, _ = self.ranking.units.by_agent().expand(self.rng.choice(self.agents, size, replace=False))
-        return _rows(self.ranking.table_of(units[self.whole.holds(units)]))
+    def _aps_of(self, tables: Array) -> Array:
+        return RankTable.from_columns(tables + self.others).ap
 
     @memo()
     def _bundles(self) -> Array:
-        units = self.ranking.units
-        bundle = np.full(len(units.dataset.ids), LEFT_OUT, np.uint8)
-        bundle[self.rng.permutation(self.agents)] = np.arange(len(self.agents)) % BUNDLES
-        bundle = take(bundle, units.agent)
-        if units.kept is not None:
-            bundle[~units.kept] = LEFT_OUT
-        return _rows(RankTable.from_counts(*self.ranking.counts_by(bundle, BUNDLES))).astype(float)
-
-
-def _rows(table: RankTable) -> Array:
-    return np.stack([table.hits, table.above, table.through])
+        return self.ranking.tables_of(Bundles.even(self.rng.permutation(self.agents), BUNDLES)).astype(float)
