@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from benchmarks import browser, command_line, coverage, in_memory, loop, projects, steadiness
+from benchmarks import browser, command_line, coverage, in_memory, limits, loop, projects, steadiness
 from benchmarks import map as map_page
 from benchmarks.inputs import scratch
 
@@ -16,6 +16,7 @@ SUITES = {
     "map": ("The map", map_page.rows),
     "loop": ("Versions of a detector", loop.rows),
     "steadiness": ("Steadiness", steadiness.rows),
+    "limits": ("Refusals", limits.rows),
     "coverage": ("Coverage of the intervals", coverage.rows),
 }
 

@@ -51,7 +51,7 @@ def timed(function: Callable[[], object], repeats: int = 3) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
-def process(*command: object, repeats: int = 3) -> Run:
+def process(*command: object, repeats: int = 3, exit_code: int = 0) -> Run:
     """The median run of a whole process, with its peak resident memory."""
 
     def once() -> Run:
@@ -59,7 +59,7 @@ def process(*command: object, repeats: int = 3) -> Run:
         with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as child:
             output = child.stdout.read() if child.stdout else ""
             _, status, usage = os.wait4(child.pid, 0)
-        if status:
+        if os.waitstatus_to_exitcode(status) != exit_code:
             raise RuntimeError(f"{command} failed")
         return Run(time.perf_counter() - start, usage.ru_maxrss / 1e6, output)
 

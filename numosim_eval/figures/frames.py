@@ -1,10 +1,11 @@
 """What the sliders, tiles and curves show at each stop. The browser only picks a frame; it works nothing out."""
 
-import gzip
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypedDict
+
+from zlib_ng import gzip_ng
 
 from numosim_eval.evaluation.ahead import count_subsets
 from numosim_eval.evaluation.curves import LIVE, operating_point
@@ -54,7 +55,7 @@ class Look:
 
 def packed(value: object) -> bytes:
     """For `unpacked` in shared/frames.js."""
-    return gzip.compress(json.dumps(value, separators=(",", ":")).encode(), 3, mtime=0)
+    return gzip_ng.compress(json.dumps(value, separators=(",", ":")).encode(), 3, mtime=0)
 
 
 def cut_name(view: View) -> str:

@@ -1,6 +1,5 @@
 """The bytes of a file, which may be in a zip or gzipped."""
 
-import gzip
 import io
 import shutil
 import tempfile
@@ -9,7 +8,9 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from zlib_ng import gzip_ng, zlib_ng  # several times quicker than the standard library's
 
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import Table, check_size
@@ -34,17 +35,25 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
+def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    member = archive.open(name)
+    if archive.getinfo(name).compress_type == zipfile.ZIP_DEFLATED:
+        # zipfile has no option for this. If it renames the attribute, only the speed is lost.
+        vars(member)["_decompressor"] = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
+    return member
+
+
 @contextmanager
 def open_bytes(source: Source) -> Iterator[io.BufferedReader]:
     """Unpacked as they are read."""
     with ExitStack() as stack:
         stream: Any
         if isinstance(source, Member):
-            stream = stack.enter_context(stack.enter_context(open_zip(source)).open(source.inner_name))
+            stream = stack.enter_context(open_member(stack.enter_context(open_zip(source)), source.inner_name))
         else:
             stream = stack.enter_context(source.path.open("rb"))
         if source.format_name.endswith(".gz"):
-            stream = stack.enter_context(gzip.open(stream))
+            stream = stack.enter_context(gzip_ng.open(stream))
         yield stream
 
 
@@ -58,7 +67,11 @@ def on_disk(read: Callable[[Source], Table]) -> Callable[[Source], Table]:
             folder = tempfile.mkdtemp(prefix="numosim-eval-")
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             path = Path(folder, "table")
-            with open_zip(source) as archive, archive.open(source.inner_name) as packed, path.open("wb") as copy:
+            with (
+                open_zip(source) as archive,
+                open_member(archive, source.inner_name) as packed,
+                path.open("wb") as copy,
+            ):
                 shutil.copyfileobj(packed, copy, 1 << 20)
             table = read(Source(source.name, path))
             weakref.finalize(table.read, stack.pop_all().close)

@@ -1,5 +1,6 @@
 """Excel workbooks. Only cells with a value count, however far a sheet's formatting reaches."""
 
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,19 +11,24 @@ from numosim_eval.errors import InputError
 from numosim_eval.reading.delimited import text_table
 from numosim_eval.reading.headers import HEAD_LINES, find_header
 from numosim_eval.reading.names import is_known
-from numosim_eval.reading.packing import open_zip
+from numosim_eval.reading.packing import open_member, open_zip
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import Table, as_arrow_text, check_size
+from numosim_eval.reading.text import STEP
 
 LAST_LINE = 2**24  # of the longest sheet that a spreadsheet program makes
 Sheet = dict[int, dict[int, str]]  # by line, then by column
+_VALUE = rb"[^>]*>(?:<v>|<is><t[^>]*>)[^<]"
+_FILLED_COLUMN = re.compile(rb'<c r="([A-Z]+)' + _VALUE)
+_FILLED_ROW = re.compile(rb"<row [^>]*><c " + _VALUE)
 
 
 def read_spreadsheet(source: Source) -> Table:
     import openpyxl  # slow to import, and rarely needed
 
+    _measure_sheets(source)
     sheets = []
-    with open_zip(source), source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         for worksheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
             worksheet.reset_dimensions()
             if cells := _filled_cells(source.name, worksheet.iter_rows(values_only=True)):
@@ -35,6 +41,18 @@ def read_spreadsheet(source: Source) -> Table:
     skip, names = find_header(source.name, [[row.get(column, "") for column in used] for row in rows[:HEAD_LINES]])
     columns = [as_arrow_text([row.get(column, "") for row in rows[skip:]]) for column in used]
     return text_table(source.name, pa.Table.from_arrays(columns, names), lambda row: lines[skip + row])
+
+
+def _measure_sheets(source: Source) -> None:
+    """Parsing a large sheet takes minutes. A cell that this search misses is still counted when it is parsed."""
+    with open_zip(source) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")):
+            rows, columns = 0, set()
+            with open_member(archive, name) as sheet:
+                while block := sheet.read(STEP):
+                    rows += len(_FILLED_ROW.findall(block))
+                    columns.update(_FILLED_COLUMN.findall(block))
+                    check_size(source.name, rows=rows, columns=len(columns))
 
 
 def _filled_cells(name: str, rows: Iterable[Sequence[Any]]) -> Sheet:
