@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,6 +31,12 @@ def blocks(length: int, size: int = BLOCK) -> list[slice]:
     return [slice(first, min(first + size, length)) for first in range(0, max(length, 1), size)]
 
 
+def whole_agents(agent: Array) -> list[slice]:
+    """Small blocks of rows that are in order of agent, none of which cuts an agent in two."""
+    cuts = {*np.searchsorted(agent, agent[:: BLOCK // 4]).tolist(), len(agent)}
+    return [slice(*ends) for ends in pairwise(sorted(cuts))]
+
+
 def fill(length: int, dtype: DTypeLike, function: Callable[[slice], Any], size: int = BLOCK) -> Array:
     """An array whose every block is `function(block)`."""
     result = np.empty(length, dtype)
@@ -43,6 +50,16 @@ def take(values: Array, index: Array) -> Array:
 
 def is_sorted(values: Array) -> bool:
     return bool((values[1:] >= values[:-1]).all())
+
+
+def is_rising(agent: Array, time: Array) -> bool:
+    """Whether rows are in order of agent, then time, with no key repeated."""
+
+    def rises(block: slice) -> bool:
+        before, after = block, slice(block.start + 1, block.stop + 1)
+        return bool(((agent[after] != agent[before]) | (time[after] > time[before])).all())
+
+    return is_sorted(agent) and all(in_parallel(rises, blocks(len(agent) - 1)))
 
 
 def run_starts(values: Array) -> Array:

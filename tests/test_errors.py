@@ -129,7 +129,7 @@ def test_bad_places_and_missing_agents_are_counted_as_unknown(stays, views_of, c
 def test_cells_and_distances_are_in_metres_in_the_citys_own_zone(stays, views_of):
     places = views_of(a=stays["score"])[0].dataset.context.places()
     geography, grid = geography_of(places), grid_for(places, 1000)
-    assert geography.crs.to_epsg() == 32611
+    assert geography.projection.target_crs.to_epsg() == 32611
     true = Geod(ellps="WGS84").inv(places.longitude[0], places.latitude[0], places.longitude[9], places.latitude[9])[2]
     assert abs(geography.position[0] - geography.position[9]) == pytest.approx(true, rel=1e-3)
 

@@ -1,9 +1,9 @@
 """Places in metres, in a projection that suits the dataset's city, and a hexagonal grid sized to the data."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from pyproj import Transformer
 
 from numosim_eval.arrays import Array
 from numosim_eval.basemap import Bounds
@@ -13,11 +13,12 @@ from numosim_eval.model.dataset import Dataset, Places
 MOST_CELLS = 250
 FEW_PLACES = 30
 MOST_SAMPLED = 10_000
+UTM_NORTH, UTM_SOUTH = 32600, 32700  # EPSG codes, less the zone
 
 
 @dataclass(frozen=True, eq=False)
 class Geography:
-    crs: Any
+    projection: Transformer  # from longitude and latitude
     position: Array  # of each place, as x + iy in metres; NaN if unknown, or so far away that it must be a mistake
     bounds: Bounds  # of the bulk of the places
 
@@ -57,20 +58,17 @@ def _bounds(places: Places) -> Bounds | None:
 
 @memo()
 def geography_of(places: Places) -> Geography | None:
-    import geopandas  # slow to import
-
     if (bounds := _bounds(places)) is None:
         return None
     west, south, east, north = bounds
-    middle = geopandas.GeoSeries.from_xy([(west + east) / 2], [np.clip((south + north) / 2, -79, 83)], crs=4326)
-    crs = middle.estimate_utm_crs()
+    utm_zone = int(((west + east) / 2 + 180) // 6 % 60) + 1
+    projection = Transformer.from_crs(4326, (UTM_NORTH if south + north >= 0 else UTM_SOUTH) + utm_zone, always_xy=True)
     # A projection for one city means nothing a continent away.
     near = np.abs(places.longitude - (west + east) / 2) < 30 + (east - west) / 2
-    points = geopandas.GeoSeries.from_xy(places.longitude[near], places.latitude[near], crs=4326).to_crs(crs)
     position = np.full(len(near), np.nan, complex)
-    position.real[near], position.imag[near] = points.x, points.y
+    position.real[near], position.imag[near] = projection.transform(places.longitude[near], places.latitude[near])
     position[~np.isfinite(position)] = np.nan
-    return Geography(crs, position, bounds)
+    return Geography(projection, position, bounds)
 
 
 def grid_for(places: Places, anomalies: int) -> Grid | None:
@@ -80,8 +78,6 @@ def grid_for(places: Places, anomalies: int) -> Grid | None:
 
 @memo()
 def _grid(places: Places, cells_across: int) -> Grid | None:
-    import geopandas
-
     geography = geography_of(places)
     if geography is None:
         return None
@@ -97,8 +93,8 @@ def _grid(places: Places, cells_across: int) -> Grid | None:
     cell = np.full(len(inside), -1, np.int16)
     cell[inside] = cells[1]
     corners = (cells[0][:, None] + width / np.sqrt(3) * np.exp(1j * np.pi * (np.arange(7) / 3 + 1 / 6))).ravel()
-    degrees = geopandas.GeoSeries.from_xy(corners.real, corners.imag, crs=geography.crs).to_crs(4326)
-    outlines = np.stack([degrees.x, degrees.y], axis=1).reshape(-1, 7, 2)
+    degrees = geography.projection.transform(corners.real, corners.imag, direction="INVERSE")
+    outlines = np.stack(degrees, axis=1).reshape(-1, 7, 2)
     return Grid(cell, outlines, float(width)) if np.isfinite(outlines).all() else None  # too wide for one projection
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numosim_eval.arrays import Array, fill, run_starts
+from numosim_eval.arrays import Array, fill, in_parallel, run_starts, take, whole_agents
 from numosim_eval.explanation.geography import geography_of
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Context, Dataset, Places, Stays
@@ -14,9 +14,13 @@ HOME, WORK = ACTIVITIES.index("Home"), ACTIVITIES.index("Work")
 class Routine:
     def __init__(self, training: Stays, places: Places, agents: int) -> None:
         self.training, self.places, self.agents = training, places, agents
-        pairs = np.sort(self.pair(training))
-        starts = run_starts(pairs)
-        self.pairs, self.visits = pairs[starts], np.diff(starts, append=len(pairs))
+
+        def visited(rows: slice) -> tuple[Array, Array]:
+            starts = run_starts(pairs := np.sort(self.pair(training, rows)))
+            return pairs[starts], np.diff(starts, append=len(pairs))
+
+        found = in_parallel(visited, whole_agents(training.agent))
+        self.pairs, self.visits = map(np.concatenate, zip(*found, strict=True))
 
     def pair(self, stays: Stays, rows: slice = slice(None)) -> Array:
         """One number for each agent and place."""
@@ -35,7 +39,7 @@ class Routine:
 
     def visits_to(self, stays: Stays) -> Array:
         """How often each staypoint's agent visited its place in training."""
-        return np.append(self.visits, 0).astype(np.int32)[self.pair_of(stays)]
+        return take(np.append(self.visits, 0).astype(np.int32), self.pair_of(stays))
 
     @memo()
     def homes(self) -> Array:

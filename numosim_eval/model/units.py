@@ -1,12 +1,10 @@
 """The units of each level, with their labels. They come from the dataset alone, before any score is joined."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
 from numosim_eval.arrays import (
-    BLOCK,
     Array,
     fill,
     fingerprint,
@@ -17,6 +15,7 @@ from numosim_eval.arrays import (
     run_starts,
     scramble,
     search,
+    whole_agents,
 )
 from numosim_eval.errors import InputError
 from numosim_eval.memo import memo
@@ -206,9 +205,7 @@ def _days(dataset: Dataset) -> dict[str, Array]:
         numbers = (key >> 32, (key & 0xFFFFFFFF) - 2**31, np.diff(bounds), stay + int(rows.start))
         return anomalous, *(values.astype(np.int32, copy=False) for values in numbers)
 
-    firsts = dataset.rows_by_agent().bounds[dataset.agent[:: BLOCK // 4]]
-    cuts = sorted({*firsts.tolist(), len(dataset.agent)})
-    parts = in_parallel(days_of, (slice(first, last) for first, last in pairwise(cuts)))
+    parts = in_parallel(days_of, whole_agents(dataset.agent))
     anomalous, agent, day, sizes, stays = in_parallel(np.concatenate, zip(*parts, strict=True))
     bounds = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=bounds[1:])

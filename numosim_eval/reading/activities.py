@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from numosim_eval.arrays import Array
 from numosim_eval.reading.names import squeeze
-from numosim_eval.reading.table import Table, column_reader, encode, is_text, plain, shorten
+from numosim_eval.reading.table import Table, as_arrow_text, column_reader, encode, is_text, plain, shorten
 from numosim_eval.reading.values import by_value
 from numosim_eval.release import ACTIVITIES
 
@@ -52,8 +52,8 @@ def _first_values(table: Table, name: str) -> tuple[list[int | str | None], Arra
     """Of a list of activities, the first counts."""
     column = plain(table.column(name))
     if pa.types.is_nested(column.type):
-        cells = column.to_pylist()
-        column = pa.chunked_array([[str(cell[0]) if cell and isinstance(cell, list) else "" for cell in cells]])
+        firsts = [str(cell[0]) if cell and isinstance(cell, list) else "" for cell in column.to_pylist()]
+        column = pa.chunked_array([as_arrow_text(firsts)])
     elif is_text(column) and squeeze(name) == "acttypes":
         column = pc.struct_field(pc.extract_regex(column, r"(?P<code>\d+)"), "code")
     values, rows = encode(column)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from numosim_eval.arrays import Array, is_sorted, pack, take
+from numosim_eval.arrays import Array, is_rising, pack, take
 from numosim_eval.errors import InputError
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Context, Dataset, Places, Stays
@@ -173,15 +173,15 @@ class FileContext(Context):
         else:
             return None
         agent = translate(*read_ids(table, columns["agent"]), self.dataset.ids)
-        rows = np.append(wanted_agents, False)[agent]
+        rows = take(np.append(wanted_agents, False), agent)
         if not rows.any():
             return None
         keep = slice(None) if rows.all() else np.flatnonzero(rows)
         agent, place = agent[keep], place[keep]
         start, end = (times[keep] for times in read_spans(table, columns).beside(self.dataset.clock))
-        (key,) = pack((agent, start))
-        order = slice(None) if is_sorted(key) else np.argsort(key, kind="stable")
-        return Stays(agent[order], start[order], np.maximum(end, start)[order], place[order])
+        end = np.maximum(end, start) if (end < start).any() else end
+        order = slice(None) if is_rising(agent, start) else np.argsort(pack((agent, start))[0], kind="stable")
+        return Stays(agent[order], start[order], end[order], place[order])
 
     @memo()
     def demographics(self) -> dict[str, Array]:

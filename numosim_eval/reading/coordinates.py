@@ -88,7 +88,7 @@ _CRS_CHOICES = (Choice("Name the system", "crs", ""), Choice("Go on without a ma
 
 
 def _system(table: Table, crs: Any) -> Any:
-    from pyproj import CRS  # geopandas' own, and slow to import
+    from pyproj import CRS  # slow to import
     from pyproj.exceptions import CRSError
 
     with suppress(CRSError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from numosim_eval.arrays import Array, blocks, in_parallel, is_sorted, pack, take
+from numosim_eval.arrays import Array, is_rising, is_sorted, pack, take
 from numosim_eval.reading.table import Table, column_reader, encode, is_text
 from numosim_eval.reading.values import by_value
 
@@ -26,12 +26,7 @@ def order_rows(agent: Array, time: Array, details: Sequence[Array], table: Table
 
     With `merge_on`, rows that are alike in all of those, and in these columns too, become one.
     """
-
-    def rises(block: slice) -> bool:
-        before, after = block, slice(block.start + 1, block.stop + 1)
-        return bool(((agent[after] != agent[before]) | (time[after] > time[before])).all())
-
-    if is_sorted(agent) and all(in_parallel(rises, blocks(len(agent) - 1))):
+    if is_rising(agent, time):
         return Order()
     (key,) = pack((agent, time))
     order = np.argsort(key, kind="stable" if is_sorted(agent) else None).astype(np.int32)

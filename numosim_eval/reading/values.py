@@ -135,14 +135,8 @@ def read_ids(table: Table, name: str, *, allow_empty: bool = False) -> tuple[Arr
         exact, column = 2 ** (np.finfo(f"f{width}").nmant + 1), plain(table.column(name))
         if (row := first_true(pc.greater(pc.abs(column.cast(pa.float64())), float(exact)))) >= 0:
             raise table.bad_cell(name, row, "too large for a float to hold exactly", "Save ids as integers or text.")
-    if 4 * len(head.unique()) < len(head):  # an agent's rows usually come together, so each run is read once
-
-        def runs_of(rows: slice) -> list[pa.Array]:
-            return pc.run_end_encode(plain(table.read(name, rows))).chunks
-
-        runs = [run for part in in_parallel(runs_of, table.parts) for run in part]
-        ids, codes = _distinct_ids(pa.chunked_array([run.values for run in runs]))
-        codes = np.repeat(codes, np.concatenate([np.diff(as_numpy(run.run_ends), prepend=0) for run in runs]))
+    if 4 * len(pc.run_end_encode(head.combine_chunks()).values) < len(head):
+        ids, codes = _ids_in_runs(table, name)
     else:
         ids, codes = _distinct_ids(plain(table.column(name)))
     if not allow_empty and codes.min() < 0:
@@ -150,12 +144,24 @@ def read_ids(table: Table, name: str, *, allow_empty: bool = False) -> tuple[Arr
     return ids, codes
 
 
+def _ids_in_runs(table: Table, name: str) -> tuple[Array, Array]:
+    """An agent's rows usually come together, so each run is read once."""
+    parts = in_parallel(lambda rows: pc.run_end_encode(plain(table.read(name, rows))).chunks, table.parts)
+    runs = [run for part in parts for run in part]
+    ids, codes = _distinct_ids(pa.chunked_array([run.values for run in runs]))
+    lengths = np.concatenate([np.diff(as_numpy(run.run_ends), prepend=0) for run in runs])
+    ends, kind = np.cumsum(lengths), pa.run_end_encoded(pa.int64(), pa.int32())
+    # np.repeat is several times slower, and Arrow's own constructor imports pandas.
+    coded = pa.Array.from_buffers(kind, ends[-1], [None], children=[as_arrow(ends), as_arrow(codes)])
+    return ids, fill(len(coded), np.int32, lambda rows: as_numpy(pc.run_end_decode(coded[rows])))
+
+
 def _distinct_ids(column: pa.ChunkedArray) -> tuple[Array, Array]:
     if pa.types.is_signed_integer(column.type) and not column.null_count:
-        return _integer_ids(to_array(column, np.int64))
+        return _integer_ids(column)
     if is_text(column) and not column.null_count:  # the two usual kinds of text, without a pass through Python
         if first_unlike(column, r"^(0|-?[1-9]\d{0,17})$") < 0:
-            return _integer_ids(to_array(column, np.int64, lambda chunk: chunk.cast(pa.int64())))
+            return _integer_ids(column.cast(pa.int64()))
         if first_unlike(column, r"^[A-Za-z][\w-]*\d[\w-]*$") < 0:
             names = column.unique().sort()
             return np.array(names.to_pylist(), object), to_array(pc.index_in(column, names), np.int32)
@@ -182,16 +188,20 @@ def _told_apart(written: list[str]) -> tuple[list[int | str | None], dict[str, s
     return ids, {str(each): name for each, name in zip(ids, names, strict=True) if str(each) != name}
 
 
-def _integer_ids(values: Array) -> tuple[Array, Array]:
-    lowest, highest = int(values.min()), int(values.max())
-    if highest - lowest > 4 * len(values):
-        ordered = np.sort(values)
+def _integer_ids(column: pa.ChunkedArray) -> tuple[Array, Array]:
+    lowest, highest = pc.min_max(column).as_py().values()
+    if highest - lowest > 4 * len(column):
+        ordered = np.sort(values := to_array(column, np.int64))
         ids = ordered[run_starts(ordered)]
         return ids, locate(ids, values)
+
+    def offsets(chunk: pa.Array) -> Array:
+        return np.subtract(as_numpy(chunk), lowest, dtype=np.int64)
+
     used = np.zeros(highest - lowest + 1, bool)  # dense ids: a look-up beats a sort and a search
-    in_parallel(lambda block: used.put(values[block] - lowest, True), blocks(len(values)))
+    in_parallel(lambda rows: used.put(offsets(column[rows].combine_chunks()), True), blocks(len(column)))
     position = np.cumsum(used, dtype=np.int32) - 1
-    return np.flatnonzero(used) + lowest, fill(len(values), np.int32, lambda b: position.take(values[b] - lowest))
+    return np.flatnonzero(used) + lowest, to_array(column, np.int32, lambda chunk: position.take(offsets(chunk)))
 
 
 def as_text(ids: Any) -> Array:
