@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,22 +55,23 @@ def report_html(
     progress: Progress = quietly,
 ) -> str:
     shown, people = view.peers(detectors), screen.people or view.at(level=view.dataset.levels[-1])
-    people_models = leaderboard(people.peers(detectors))
-    for each in [*shown, *runs_compared(people, people_models)]:
-        progress(f"Resampling agents for {each.name}")
-        if not why_no_interval(each):
-            resampled(each)
+    with ThreadPoolExecutor() as pool:  # the dataset's other files are read and hashed while the scores are counted
+        told = pool.submit(stories_of, people, project.contents.reviews)
+        found, files = pool.submit(findings_of, view), pool.submit(fingerprints, project, shown)
+        people_models = leaderboard(people.peers(detectors))
+        _resample([*shown, *runs_compared(people, people_models)], progress)
+        live = _live(view, detectors, screen.log, progress)
+        progress("Looking for error patterns")
     models = leaderboard(shown)
     focus = model_of(view, models)
     chosen = [model for id in screen.pair for model in models if any(run.detector.id == id for run in model.runs)]
     first, second = chosen if len(chosen) == 2 else (focus, rival_of(focus, models))
-    progress("Looking for error patterns")
-    findings, stories = findings_of(view), stories_of(people, project.contents.reviews)
+    findings, stories = found.result(), told.result()
     pictured = {number: story.case for number, story in enumerate(stories[:MOST_PICTURED]) if story.visit}
     maps = {"people": map_data(people), "units": map_data(view) if view.level != people.level else None}
     maps |= {f"story {number}": map_data(people, case=case) for number, case in pictured.items()}
     charts = _patterns(view, findings)
-    data = {"live": _live(view, detectors, screen.log, progress), "charts": charts, **_sharing_a_basemap(maps)}
+    data = {"live": live, "charts": charts, **_sharing_a_basemap(maps)}
     return TEMPLATES.get_template("report.html").render(
         parts=macros(),
         view=view,
@@ -92,12 +94,19 @@ def report_html(
         charts=charts,
         settings=settings_text(view),
         commands=commands(project, view, shown),
-        fingerprints=fingerprints(project, shown),
+        fingerprints=files.result(),
         data=base64.b64encode(packed(data)).decode(),
         style="".join((ASSETS / "styles" / name).read_text("utf-8") for name in ("parts.css", "live.css"))
         + map_style(),
         scripts=[get_plotlyjs(), map_script(), script("report")],
     )
+
+
+def _resample(views: Sequence[View], progress: Progress) -> None:
+    for view in views:
+        progress(f"Resampling agents for {view.name}")
+        if not why_no_interval(view):
+            resampled(view)
 
 
 def _live(view: View, detectors: Sequence[Detector], log: bool, progress: Progress) -> dict[str, Any]:
