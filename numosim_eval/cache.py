@@ -5,13 +5,15 @@ import json
 import mmap
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
+from numosim_eval.errors import InputError
 from numosim_eval.files import whole_file
 
 MAPPED_BYTES = 1 << 22  # a larger array gets a file of its own, and is read only where it is touched
@@ -30,10 +32,33 @@ def unload(array: Any) -> None:
         array.madvise(mmap.MADV_DONTNEED)
 
 
+class Backlog:
+    """Work that only fills the cache. It is done at once, unless it has been put off while someone waits."""
+
+    def __init__(self) -> None:
+        self._jobs: list[Callable[[], None]] | None = None
+
+    def put_off(self) -> None:
+        self._jobs = []
+
+    def do(self, job: Callable[[], None]) -> None:
+        if (jobs := self._jobs) is None:
+            job()
+        else:
+            jobs.append(job)
+
+    def catch_up(self) -> None:
+        jobs, self._jobs = self._jobs, None
+        for job in jobs or ():
+            with suppress(InputError):  # whoever needs its result is told
+                job()
+
+
 @dataclass(frozen=True)
 class Cache:
     root: Path | None = None  # None keeps nothing
     below: tuple[str, ...] = ()
+    backlog: Backlog = field(default_factory=Backlog, compare=False)
 
     @property
     def folder(self) -> Path | None:
@@ -41,12 +66,12 @@ class Cache:
 
     def within(self, name: str | None) -> "Cache":
         """With no name, one that keeps nothing."""
-        return Cache(self.root, (*self.below, name)) if name else Cache()
+        return replace(self, below=(*self.below, name)) if name else Cache()
 
     def get(self, name: str, compute: Callable[[], Values]) -> Values:
         if (values := self.load(name)) is None:
             values = compute()
-            self.save(name, values)
+            self.backlog.do(partial(self.save, name, values))
             return self.load(name) or values  # mapped, large arrays no longer hold memory
         return values
 

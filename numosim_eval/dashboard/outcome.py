@@ -2,10 +2,12 @@
 
 import secrets
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from numosim_eval.errors import Choice, InputError, worded
 from numosim_eval.project.intake import Progress
+from numosim_eval.project.parts import PartError
 from numosim_eval.project.project import Project
 from numosim_eval.project.store import Place
 
@@ -24,6 +26,7 @@ CONTROLS = {  # what the dashboard calls an option
     "crs": "“Coordinate system”",
     "top": "The budget",
 }
+Saving = Future[list[PartError]]  # of what the server was started with; it gives the refusals
 
 
 def as_control(name: str, value: str | None) -> str:
@@ -41,6 +44,7 @@ class Outcome:
     former_test_set: int = 0  # a detector that no longer says that its units are one
     is_corrected: bool = False  # the focused detector has other scores now
     notices: list["Notice"] = field(default_factory=list)
+    saving: Saving | None = None
 
 
 Work = Callable[[Progress], Outcome | None]

@@ -21,7 +21,7 @@ from numosim_eval.basemap import ASSETS
 from numosim_eval.dashboard import reels, tabs
 from numosim_eval.dashboard.background import release_memory
 from numosim_eval.dashboard.launch import Launch
-from numosim_eval.dashboard.start import started
+from numosim_eval.dashboard.start import finish, started
 from numosim_eval.errors import InputError
 from numosim_eval.project.project import quietly
 
@@ -48,12 +48,13 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     sweeper = asyncio.create_task(_sweep())
     yield
     sweeper.cancel()
+    finish()
     for tab in tabs.TABS.values():
         tab.workspace.close()
 
 
 def _load_ahead() -> None:
-    with suppress(InputError):  # the first visitor is told
+    with suppress(InputError, RuntimeError):  # the first visitor is told; or the server is stopping
         started(Launch.current.is_private(st.get_option("server.address")), quietly)
 
 

@@ -39,7 +39,7 @@ def run() -> None:
         with banner:
             show("progress", step)
 
-    workspace.settle(waiting)
+    workspace.settle(waiting, needs_every_part=page.title != "Evaluate")
     banner.empty()
     last_page, workspace.page_wanted = workspace.page_wanted, ""
     if page.title == "Evaluate" and last_page in PAGES.keys() - {"evaluate"}:
@@ -58,5 +58,5 @@ def run() -> None:
     with overlay:
         session.keep_place()
         session.watch()
-    if view := workspace.view():
+    if not workspace.saving and (view := workspace.view()):
         read_ahead(view.dataset)

@@ -10,12 +10,12 @@ from urllib.parse import urlencode
 
 from numosim_eval.dashboard.background import Resampler, Worker, notice_of
 from numosim_eval.dashboard.drops import Drops
-from numosim_eval.dashboard.outcome import Notice, Outcome, Work, button
+from numosim_eval.dashboard.outcome import Notice, Outcome, Saving, Work, button
 from numosim_eval.dashboard.place import Placed
 from numosim_eval.dashboard.projects import SAVED, Projects, VisitorProjects
 from numosim_eval.dashboard.questions import newer_versions, question_about
 from numosim_eval.dashboard.reels import Reels
-from numosim_eval.dashboard.start import started
+from numosim_eval.dashboard.start import await_saving, started
 from numosim_eval.errors import InputError
 from numosim_eval.evaluation.test_sets import TestSet
 from numosim_eval.evaluation.view import Settings, View
@@ -44,6 +44,7 @@ class Workspace(Placed):
         self.awaited: list[View] = []  # on screen, but without their intervals
         self.awaited_work: Thread | None = None  # and any other work that it was drawn without
         self.reels = Reels()
+        self.saving: Saving | None = None
         self._loaded: Contents | None = None
         self._saved: Place = {}
 
@@ -70,6 +71,7 @@ class Workspace(Placed):
             is_start = not named and (start.is_new or not self.is_private)
             id = named or (start.id if is_start else home.last_opened() or home.DEMO)
             notices = [*map(Notice.of, start.errors)]
+            saving = start.saving if start.saving and (start.is_new or not start.saving.done()) else None
             if self.is_private and not named:
                 start.is_new, start.errors = False, []
             try:
@@ -77,7 +79,8 @@ class Workspace(Placed):
             except InputError as error:
                 return Outcome(notices=[*notices, Notice.of(error)])
             start.project = None if self.is_private else start.project  # the tab holds it now
-            return Outcome(opened, query or None, not named, start.focus if is_start else 0, notices=notices)
+            focus = start.focus if is_start else 0
+            return Outcome(opened, query or None, not named, focus, notices=notices, saving=saving)
 
         self.project_id, self.opened, self.place = named, None, query
         self.run(work)
@@ -111,11 +114,15 @@ class Workspace(Placed):
         if answer := next((answer for answer in notice.answers if answer.label == label), None):
             self.run(answer.work(typed))
 
-    def settle(self, waiting: Callable[[str], None]) -> None:
+    def settle(self, waiting: Callable[[str], None], *, needs_every_part: bool = True) -> None:
         """Wait for the work in hand, and for the project's files to be read."""
         while True:
             for outcome in self.worker.outcomes(waiting):
                 self._install(outcome)
+            if (saving := self.saving) and (needs_every_part or saving.done()):
+                self.saving = None
+                self.worker.submit(partial(await_saving, saving))
+                continue
             try:
                 contents = self.opened.contents if self.opened else Contents()
             except InputError as error:
@@ -148,6 +155,7 @@ class Workspace(Placed):
             self.set(threshold=None)
         if outcome.former_test_set and outcome.former_test_set == self.get_id("test"):
             self.set(test=None)
+        self.saving = outcome.saving or self.saving
         self.notify(outcome.notices)
         with suppress(InputError):
             self.contents = self.project.contents  # what this tab did itself is no news
@@ -183,6 +191,8 @@ class Workspace(Placed):
 
     def is_stale(self) -> bool:
         """Whether anyone has changed the project since the page was drawn."""
+        if self.saving and self.saving.done():
+            return True
         try:
             return self.opened is not None and self.opened.contents != self.contents
         except InputError:

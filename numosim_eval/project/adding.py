@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from numosim_eval.errors import InputError, option
@@ -44,12 +45,10 @@ def add_files(
 ) -> Added:
     added, entries, ids = Added(), [], []
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    for given in files:
-        progress(f"Copying {given.title}")
-        try:
-            file = project.store.keep(given.source)
-        except InputError as error:
-            added.errors.append(error)
+    progress(f"Copying {files[0].title if len(files) == 1 else 'the score files'}")
+    for given, file in zip(files, project.store.keep_all([given.source for given in files]), strict=True):
+        if isinstance(file, InputError):
+            added.errors.append(file)
             continue
         home.remember_source(project.folder, file, given.source)
         if options is None and (known := [entry.id for entry in project.contents.detectors if entry.file == file]):
@@ -78,9 +77,11 @@ def _read_and_commit(
         added.errors.insert(0, InputError(f"{option('column')} {unused} names no column of any file."))
         return []
     added.kept_aside = [reading.problem for reading in readings if reading.problem and reading.is_table]
-    for reading in readings if project.store.folder else ():
-        for scores in reading.columns.values():
-            count_ahead(scores, progress)
+    read = [scores for reading in readings for scores in reading.columns.values()]
+    if read and project.store.folder:
+        count_ahead(read[0], progress)  # the one that gets the focus
+        for scores in read[1:]:
+            project.store.backlog.do(partial(count_ahead, scores, progress))
     return intake.commit(readings)
 
 

@@ -24,9 +24,10 @@ from numosim_eval.project.contents import Contents, File
 from numosim_eval.project.store import Place, Store, Upload
 from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.source import Source
-from numosim_eval.reading.table import check_size, damage_reported
+from numosim_eval.reading.table import damage_reported
 
 CACHE_FORMAT = 2
+SLOW_TO_COPY = 10**9  # bytes
 ABANDONED_SECONDS = 3600  # an unnamed file younger than this may be another writer's work in hand
 
 
@@ -102,27 +103,28 @@ class FolderStore(Store):
         source.require_unchanged()
         if source.frame is not None or not source.path.is_file():
             return self._keep(source.name, lambda draft: _write_table(source, draft), ".parquet")
-        check_size(source.name, bytes=source.path.stat().st_size)
+        if (size := source.path.stat().st_size) > SLOW_TO_COPY:
+            read_table(source)  # a file past a limit is refused before it fills the disk
         with damage_reported(source.name):
-            file = File(source.name, source.digest(), source.path.stat().st_size, source.saved_as)
+            file = File(source.name, source.digest(), size, source.saved_as)
         if self._holds(file):
             return file
 
         def copy(draft: Path) -> None:
             shutil.copyfile(source.path, draft)
-            source.require_unchanged()
+            source.require_unchanged()  # so its digest is the copy's
 
-        return self._keep(source.name, copy, source.saved_as)
+        return self._keep(source.name, copy, source.saved_as, file.key)
 
     def _keep_upload(self, upload: Upload) -> File:
         return self._keep(upload.name, lambda draft: draft.write_bytes(upload.data), upload.saved_as)
 
-    def _keep(self, name: str, write: Callable[[Path], object], saved_as: str = "") -> File:
+    def _keep(self, name: str, write: Callable[[Path], object], saved_as: str = "", digest: str = "") -> File:
         with self._writing():
             self.files.mkdir(0o700, exist_ok=True)
             with draft_in(self.files, 0o600) as draft:
                 write(draft)
-                file = File(name, _digest(draft), draft.stat().st_size, saved_as)
+                file = File(name, digest or _digest(draft), draft.stat().st_size, saved_as)
                 publish(draft, self.files / file.key)
         self._verified.add(file.key)
         return file
@@ -153,7 +155,7 @@ class FolderStore(Store):
         return one.key == other.key
 
     def cache(self) -> Cache:
-        return Cache(self.folder / "cache", (self._cache_name,))
+        return Cache(self.folder / "cache", (self._cache_name,), self.backlog)
 
     def discard(self, files: list[File]) -> None:
         with suppress(OSError, InputError), self.catalogue.changing() as contents:  # no other writer commits meanwhile

@@ -38,11 +38,12 @@ def take_parts(
     """A refusal of the labels is raised, and the other parts are kept for when they come."""
     store, draft, errors = loader.store, loader.store.contents().copy(), []
     known = dict(draft.parts)
-    files: dict[str, File] = {}
+    progress("Copying the dataset")
+    kept = store.keep_all(list(parts.values()))
+    files = {role: file for role, file in zip(parts, kept, strict=True) if isinstance(file, File)}
     try:
-        for role, given in parts.items():
-            progress(f"Copying {given.name}")
-            files[role] = store.keep(given)
+        if refusals := [each for each in kept if isinstance(each, InputError)]:
+            raise refusals[0]
         loader.trim(draft)
         new = {role: file for role, file in files.items() if role not in known or known[role].key != file.key}
         has_labels = "labels" in known or "labels" in new  # until then, test stays wait like any other part

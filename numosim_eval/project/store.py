@@ -6,12 +6,14 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from numosim_eval.cache import Cache, key_of
+from numosim_eval.arrays import in_parallel
+from numosim_eval.cache import Backlog, Cache, key_of
+from numosim_eval.errors import InputError
 from numosim_eval.project.contents import Contents, File
 from numosim_eval.reading.formats import read_table
 from numosim_eval.reading.source import Source
@@ -40,6 +42,7 @@ class Store:
         self.base = base
         self._contents: Contents | None = None if base else Contents()  # None follows the base
         self._sources: dict[str, Source] = {}
+        self.backlog = Backlog()
         self._place: Place = base.place() if base else {}
         self._lock = threading.RLock()
         self._scratch: Path | None = None
@@ -65,6 +68,17 @@ class Store:
         if isinstance(source, File):
             return source
         return self._keep_upload(source) if isinstance(source, Upload) else self._keep_source(source)
+
+    def keep_all(self, sources: Sequence[Source | Upload | File]) -> list[File | InputError]:
+        """Several at a time. One that is refused does not stop the others."""
+
+        def attempt(source: Source | Upload | File) -> File | InputError:
+            try:
+                return self.keep(source)
+            except InputError as error:
+                return error
+
+        return in_parallel(attempt, sources)
 
     def _keep_source(self, source: Source) -> File:
         source.require_unchanged()

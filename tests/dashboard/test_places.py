@@ -3,13 +3,15 @@
 import gc
 import os
 import shutil
+import threading
 import weakref
 
 import pytest
 
 from numosim_eval import Project, release
-from numosim_eval.dashboard import background, tabs
+from numosim_eval.dashboard import background, start, tabs
 from numosim_eval.dashboard.launch import Launch
+from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.project import home
 from numosim_eval.reading.layouts import given_parts
 from numosim_eval.report.document import report_html
@@ -70,6 +72,32 @@ def test_starting_with_files_finds_the_datasets_project_and_hides_older_detector
     restart(scores=[score_file, second], dataset=given_parts(city))
     tab = Tab()
     assert (tab.names, tab.view().name, list(home.projects())) == (["renamed", "second"], "renamed", ["city"])
+
+
+def test_the_numbers_come_before_the_other_parts_and_other_pages_wait_for_those(
+    city, score_file, tmp_path, monkeypatch
+):
+    folder, may_go_on, save = shutil.copytree(city, tmp_path / "city"), threading.Event(), start._save_the_rest
+    (folder / release.TRUTH).write_text("cut short")
+    monkeypatch.setattr(start, "_save_the_rest", lambda *given: may_go_on.wait(60) and save(*given))
+    restart(scores=[score_file], dataset=given_parts(folder))
+    tab = Workspace(is_private=True)
+    tab.follow({})
+    tab.settle(lambda step: None, needs_every_part=False)
+    ap = tab.view().table.ap
+    assert (list(tab.contents.parts), tab.is_stale()) == (["labels"], False)
+    may_go_on.set()
+    tab.settle(lambda step: None)
+    assert (set(tab.contents.parts), tab.view().table.ap) == ({"labels", "places", "training", "people"}, ap)
+    assert [notice.text.partition(",")[0] for notice in tab.news()] == [f"{release.TRUTH} is damaged"]
+    assert list(tab.project.folder.glob("cache/*/*/scores.npz"))
+
+
+def test_the_parts_of_another_dataset_stay_out_of_the_project_named_at_start(city, stays, tmp_path):
+    Project(tmp_path / "other", labels=stays.assign(anomaly=~stays["anomaly"]))
+    restart(project=tmp_path / "other", dataset=given_parts(city))
+    tab = Tab()
+    assert (list(tab.contents.parts), "has other labels already" in tab.said) == (["labels"], True)
 
 
 @pytest.mark.parametrize("is_private", [True, False])
