@@ -39,13 +39,15 @@ def draw_changes(workspace: Workspace, view: View, one: Model, other: Model) -> 
     title = f"From {before.name} to {after.name}, in the top {after.k:,}"
     panel(html("changes", title, rows), "changes", lambda label: open_change(BY_LABEL[label]))
     # At full size the factors take seconds, and the sliders would wait with them.
-    work = workspace.awaited_work = grouping(after.units) if grouping(after.units).is_alive() else None
-    findings = [] if work else findings_of_change(changes)
+    work = grouping(after.units)
+    if is_looking := work.is_alive():
+        workspace.awaited_work = work
+    findings = [] if is_looking else findings_of_change(changes)
     if findings:
         panel(html("findings", [finding for _, finding in findings]), "change findings", open_finding)
     notes = {
         "Click a count to map it.": True,
-        "Looking for patterns in what changed…" if work else "No group stands out in what changed.": not findings,
+        "Looking for patterns in what changed…" if is_looking else "No group stands out in what changed.": not findings,
         "A group is counted by its focused run, or else its median one.": len(one.runs) + len(other.runs) > 2,
         "The budget cuts through tied scores; a hash of each key picks among them.": cuts_a_tie(after)
         or cuts_a_tie(before),

@@ -26,6 +26,6 @@ def count_ahead(scores: Scores, progress: Callable[[str], None]) -> None:
 def count_subsets(view: View) -> None:
     """What every stop of the prevalence slider is summed from. Only the focused detector's scores stay at hand."""
     for share in [share for share in view.population.stops if share != view.population.share][:1]:
-        _ = view.at(prevalence=share).table, view.ranking.table(view.whole)
+        _ = view.at(prevalence=share).table, view.ranking.reweighted(view.whole, share)
     if view.beside:
         view.scores.let_go()
