@@ -14,9 +14,10 @@ from numosim_eval import release
 from numosim_eval.explanation import breakdown as breakdowns
 from numosim_eval.explanation.breakdown import breakdown_of, distribution_of
 from numosim_eval.explanation.factors import factor_names, factor_of
-from numosim_eval.explanation.findings import findings_of
+from numosim_eval.explanation.findings import findings_of, share_text
 from numosim_eval.explanation.geography import bounds_of, geography_of, grid_for
 from numosim_eval.explanation.outcomes import FALSE_POSITIVE, MISSED
+from numosim_eval.figures.style import percent
 
 
 def labels_of(view, name):
@@ -86,6 +87,12 @@ def test_ranges_that_meet_are_said_as_one(stays, views_of):
     duration = factor_of(views_of(a=stays["score"])[0].units, "Duration")
     assert duration.words([0, 1, 3]) == "under 1 h or 3 h to 6 h"
     assert duration.words([5, 6, 7]) == "12 h or more or unknown"
+
+
+@pytest.mark.parametrize(("share", "text"), [(1, "100%"), (861 / 865, "over 99%"), (0.954, "95%"), (0.0123, "1.2%")])
+def test_only_all_is_said_as_100_percent(share, text):
+    assert share_text(share) == text
+    assert (percent(0.9996), percent(1)) == ("99.9%", "100%")
 
 
 def test_a_blind_spot_is_found_among_the_misses(stays, views_of):

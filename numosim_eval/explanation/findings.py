@@ -89,6 +89,6 @@ def standing_out(view: View, name: str, units: Array, sizes: Array, tests: int) 
 
 
 def share_text(share: float) -> str:
-    return (
-        f"{share:.0%}" if share >= 0.1 else f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
-    )
+    if 0.99 < share < 1:  # "100%" must mean all
+        return "over 99%"
+    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"

@@ -67,6 +67,7 @@ def percent(share: float) -> str:
     if math.isnan(share):
         return "–"
     digits = 2 if share < 0.01 else 3
+    share = min(share, 0.999) if share < 1 else share  # "100%" must mean all
     return f"{np.format_float_positional(100 * share, digits, fractional=False, trim='-')}%"
 
 
