@@ -7,10 +7,17 @@ function plotlyReady() {
   }));
 }
 
+// A copy of a layout, with its type and margins scaled.
+function scaled(layout, factor) {
+  const isLength = (key, value) => typeof value === "number" && ["size", "l", "r", "t", "b"].includes(key);
+  return JSON.parse(JSON.stringify(layout), (key, value) => (isLength(key, value) ? value * factor : value));
+}
+
 function saveAsSvg(plot, filename) {
-  const { layout: forPaper, width } = plot.layout.meta;
+  const layout = scaled(plot.layout, 1 / plot.growth);
+  const { layout: forPaper, width } = layout.meta;
   const data = plot.data.map((trace) => ({ ...trace, ...trace.meta }));
-  Plotly.downloadImage({ data, layout: { ...plot.layout, ...forPaper } }, { format: "svg", filename, width, height: 440 });
+  Plotly.downloadImage({ data, layout: { ...layout, ...forPaper } }, { format: "svg", filename, width, height: 440 });
 }
 
 // Where only points move within fixed axes, redrawing just the traces that moved is several times quicker.
@@ -29,7 +36,8 @@ async function paint(root, plot) {
     if (moved.length) Plotly.animate(plot, { data, traces: moved }, AT_ONCE).catch(() => {}); // it rejects if overtaken
     return;
   }
-  const sized = { ...structuredClone(layout), width: plot.room, height: root.clientHeight }; // plotly writes into what it is given
+  plot.growth = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16; // on a projector
+  const sized = { ...scaled(layout, plot.growth), width: plot.room, height: root.clientHeight };
   await Plotly.react(plot, traces.map((trace) => ({ ...trace })), sized, { displayModeBar: false, showTips: false });
   plot.removeAllListeners("plotly_click");
   plot.on("plotly_click", ({ points: [point] }) => point.customdata && plot.onPick?.(point.customdata));
@@ -38,7 +46,7 @@ async function paint(root, plot) {
 function drawChart(root, figure, { download, onPick }) {
   if (!root.firstChild) root.innerHTML = '<div></div><button title="Download as SVG">SVG</button>';
   const [plot, button] = root.children;
-  root.style.height = `${figure.layout.height}px`;
+  root.style.height = `${figure.layout.height / 16}rem`;
   button.hidden = !download;
   button.onclick = () => saveAsSvg(plot, download);
   Object.assign(plot, { pending: figure, onPick });
