@@ -11,6 +11,7 @@ import streamlit as st
 
 from numosim_eval.dashboard.components import bound, choose, mount, panel
 from numosim_eval.dashboard.downloads import download_button
+from numosim_eval.dashboard.questions import remove_list
 from numosim_eval.dashboard.workspace import Workspace
 from numosim_eval.errors import InputError
 from numosim_eval.evaluation.view import View
@@ -96,6 +97,9 @@ def _choose_test_set(workspace: Workspace, view: View) -> None:
     names = {0: "Everything"} | lists | {each.id: f"The units that {each.name} scores" for each in partial_files}
     chosen, hint = workspace.get_id("test") if view.test_set else 0, "Drop a list of agents to make it a test set."
     choose("Test set", "test", names, chosen, lambda id: workspace.change(test=id or None), help=hint)
+    if chosen in lists:
+        remove = partial(remove_list, workspace.project, chosen, view.dataset)
+        st.button("Remove this list", on_click=workspace.run, args=[remove])
 
 
 def _subset_options(workspace: Workspace, view: View) -> None:

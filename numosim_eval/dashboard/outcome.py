@@ -41,7 +41,7 @@ class Outcome:
     returns_to_page: bool = False
     focus: int = 0
     test_set: int = 0
-    former_test_set: int = 0  # a detector that no longer says that its units are one
+    former_test_set: int = 0  # a list that is gone, or a detector that no longer says that its units are one
     is_corrected: bool = False  # the focused detector has other scores now
     notices: list["Notice"] = field(default_factory=list)
     saving: Saving | None = None

@@ -15,6 +15,7 @@ from numosim_eval.project.contents import Entry, File
 from numosim_eval.project.given import Given
 from numosim_eval.project.intake import Progress, UnprovenError
 from numosim_eval.project.project import Project
+from numosim_eval.project.store import Upload
 from numosim_eval.reading.checks import roles_that_fit
 from numosim_eval.reading.matching import MismatchError
 from numosim_eval.reading.options import ReadOptions
@@ -101,6 +102,15 @@ def _as_test_set(project: Project, entry: Entry, dataset: Dataset, progress: Pro
     id = project.add_agent_list(entry.file, dataset)
     project.purge([entry.id])
     return Outcome(test_set=id)
+
+
+def remove_list(project: Project, id: int, dataset: Dataset, progress: Progress) -> Outcome:
+    if (file := project.contents.agent_lists.get(id)) is None:  # another tab was first
+        return Outcome()
+    copy = Upload(file.name, project.store.source(file).path.read_bytes(), file.saved_as)
+    project.remove_agent_list(id)
+    undo = button("Undo", lambda progress: Outcome(test_set=project.add_agent_list(project.store.keep(copy), dataset)))
+    return Outcome(former_test_set=id, notices=[Notice(f"{file.name} was removed.", (undo,), is_problem=False)])
 
 
 def newer_versions(project: Project) -> list[Notice]:

@@ -333,6 +333,11 @@ class Project:
             self.store.discard([file])
         return id
 
+    def remove_agent_list(self, id: int) -> None:
+        with self.store.changing() as contents:
+            file = contents.agent_lists.pop(id, None)
+        self.store.discard([file] if file else [])
+
     def test_set(self, given: Any, dataset: Dataset) -> TestSet | None:
         """From a detector; the name or id of a detector or of a kept list; or a list of agents as a file or frame."""
         if isinstance(given, Detector) or (isinstance(given, str | int) and given in self):

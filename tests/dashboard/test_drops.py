@@ -12,7 +12,7 @@ import pytest
 from driver import COMMAND
 
 from numosim_eval import evaluate, release
-from numosim_eval.dashboard.questions import correcting
+from numosim_eval.dashboard.questions import correcting, remove_list
 from numosim_eval.dashboard.sidebar import run_baselines
 from numosim_eval.evaluation.comparison import leaderboard
 from numosim_eval.figures.map_data import map_data
@@ -156,10 +156,14 @@ def test_labels_of_minus_one_and_one_ask_with_answers(agents, tmp_path):
     assert tab.answer("Use this file as the labels").answer("-1 is the anomaly").ap == evaluate(agents)[0].ap
 
 
-def test_a_list_of_agents_becomes_the_test_set(city, score_file, tmp_path):
+def test_a_list_of_agents_becomes_the_test_set_until_it_is_removed(city, score_file, tmp_path):
     listed = saved(pd.DataFrame({"agent_id": range(200)}), tmp_path / "validation.csv")
     tab = Tab().open_path(city).drop(score_file, listed).answer("Use its agents as the test set")
     assert tab.ap == evaluate(score_file, city, test_set=listed)[0].ap != evaluate(score_file, city)[0].ap
+    within = tab.ap
+    tab.run(partial(remove_list, tab.project, tab.get_id("test"), tab.dataset))
+    assert (tab.done().view().test_set, tab.contents.agent_lists, tab.said) == (None, {}, "validation.csv was removed.")
+    assert tab.answer("Undo").ap == within
 
 
 def test_leaving_units_out_sets_a_visible_test_set_that_goes_with_its_file(city, score_file, stays, tmp_path):
