@@ -1,6 +1,6 @@
 """Judge anomaly detectors on the NUMOSIM mobility benchmark."""
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 from numosim_eval import recipe
 from numosim_eval.api import evaluate

@@ -13,8 +13,12 @@ from oracle import KEYS, expected, numbers
 
 from numosim_eval import InputError, evaluate
 from numosim_eval.arrays import BLOCK
+from numosim_eval.evaluation.bundles import Bundles
+from numosim_eval.evaluation.ranks import thresholds_of
 from numosim_eval.evaluation.result import result_of
 from numosim_eval.evaluation.view import Settings, View
+from numosim_eval.model.dataset import Dataset
+from numosim_eval.model.units import Units
 from numosim_eval.recipe import compute_metrics
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -139,3 +143,21 @@ def test_weights_count_the_agents_evaluated_at_the_level():
     assert numbers(result) == expected(
         found, oracle.weights_for(found, 0.1, {unit.agent for unit in found if unit.anomalous})
     )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_bundle_counts_its_agents_wherever_the_batches_are_cut(seed, monkeypatch):
+    monkeypatch.setattr("numosim_eval.evaluation.bundles.BLOCK", 5)
+    rng, agents = np.random.default_rng(seed), 40
+    agent = np.sort(rng.integers(agents, size=90)).astype(np.int32)  # some have no unit
+    scores, kept = rng.choice([0, 1, 2, np.inf, np.nan], 90), rng.random(90) < (0.7 if seed % 2 else 1)
+    anomalous = (rng.random(90) < 0.3) & kept
+    dataset = Dataset("", "row", np.arange(agents), agent, anomalous)
+    units = Units(dataset, "row", agent, anomalous, kept=kept if seed % 2 else None)
+    bundles = Bundles(rng.integers(agents, size=60), np.sort([0, *rng.integers(61, size=12), 60]))
+    thresholds = thresholds_of(scores[anomalous])
+    ranks, cuts = np.nan_to_num(scores, nan=-1, posinf=9), np.nan_to_num(-thresholds, nan=-1, posinf=9)[:, None]
+    for table, ends in zip(bundles.tables(units, scores, (thresholds,) * 2), pairwise(bundles.bounds), strict=True):
+        copies = np.bincount(bundles.agents[slice(*ends)], minlength=agents)[agent] * kept
+        counted = [(ranks >= cuts) & anomalous, (ranks > cuts) & ~anomalous, (ranks >= cuts) & ~anomalous]
+        assert np.array_equal(table, np.array(counted) @ copies)

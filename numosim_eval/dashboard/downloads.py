@@ -1,5 +1,6 @@
 """Buttons whose file is made when they are pressed."""
 
+import logging
 import mimetypes
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +17,8 @@ from numosim_eval.evaluation.view import View
 from numosim_eval.report.document import OnScreen, report_html
 
 _HELD = cycle(["a download", "another download"])  # places for the latest files
+# Files are made outside any script, which Streamlit would warn of in the user's terminal.
+logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
 
 
 def download_button(

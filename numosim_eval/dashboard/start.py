@@ -1,5 +1,6 @@
 """The project that the server starts on. It is prepared once, however many tabs are waiting for it."""
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -39,13 +40,15 @@ def started(is_private: bool, progress: Progress) -> Start:
 
 
 def await_saving(saving: Saving, progress: Progress) -> Outcome:
+    progress("Saving the project")
     with _listening(progress):
         return Outcome(notices=[*map(Notice.of, saving.result())])
 
 
 def finish() -> None:
     """Before the server stops, so that the project has its whole dataset."""
-    if (start := peek(_started, Launch.current, True)) and start.saving:
+    if (start := peek(_started, Launch.current, True)) and start.saving and not start.saving.done():
+        print("Saving the project first…", file=sys.stderr)
         wait([start.saving])
 
 

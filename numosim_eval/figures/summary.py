@@ -131,7 +131,7 @@ def _comparisons(view: View, model: Model, models: Sequence[Model]) -> list[str]
     if why_no_interval(view):
         too_few = view.counts.positives < FEWEST_AGENTS
         return [here, f"There are too few unusual {people_word(view)} to say which is better."] if too_few else [here]
-    whole = f"Over the whole ranking, not just its top {view.k:,}"
+    whole = f"Over the whole ranking of {people_word(view)}, not just its top {view.k:,}"
     overall = {
         None: "Checking whether the gap could be luck…",
         0: f"{whole}, {model.name} and {rival.name} are too close to call.",

@@ -45,7 +45,8 @@ def add_files(
 ) -> Added:
     added, entries, ids = Added(), [], []
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    progress(f"Copying {files[0].title if len(files) == 1 else 'the score files'}")
+    if files:
+        progress(f"Copying {files[0].title if len(files) == 1 else 'the score files'}")
     for given, file in zip(files, project.store.keep_all([given.source for given in files]), strict=True):
         if isinstance(file, InputError):
             added.errors.append(file)

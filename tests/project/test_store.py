@@ -20,6 +20,7 @@ from numosim_eval import InputError, Project
 from numosim_eval.model.keys import UnitKey
 from numosim_eval.project import home
 from numosim_eval.project.contents import Review
+from numosim_eval.reading.table import LIMITS
 
 STAYS = oracle.city(agents=30, tidy=True)
 RIGHT = expected(oracle.units(STAYS, "day"))
@@ -238,3 +239,12 @@ def test_options_that_would_read_the_dataset_another_way_are_refused(tmp_path):
         Project(tmp_path / "p", in_utc, timezone="+09:00")
     assert Project(tmp_path / "p", in_utc, timezone="-08:00").detectors
     assert days(tmp_path / "p") == {"run": RIGHT}
+
+
+def test_a_large_file_past_a_limit_is_refused_before_it_is_copied(saved, tmp_path, monkeypatch):
+    (path := tmp_path / "long.csv").write_text("score\n" + "0.5\n" * 2000)
+    monkeypatch.setattr("numosim_eval.project.folder.SLOW_TO_COPY", 1000)
+    monkeypatch.setitem(LIMITS, "rows", 1000)
+    monkeypatch.delattr(shutil, "copyfile")
+    with pytest.raises(InputError, match="limit of 1,000 rows"):
+        Project(saved).add(path)
