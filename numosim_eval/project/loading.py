@@ -58,8 +58,7 @@ class Loader:
     def trim(self, contents: Contents) -> None:
         """Let go of whatever these contents no longer use, and of refusals, which may have been mended."""
         live = [entry for entry in contents.entries.values() if not entry.removed]
-        dataset = _dataset_key(contents)
-        keys = {dataset, _in_memory(contents, dataset), *(self.key(contents, entry) for entry in live)}
+        keys = {_dataset_key(contents), _context_key(contents), *(self.key(contents, entry) for entry in live)}
         for key, value in list(self._held.items()):
             if key not in keys or isinstance(value, InputError):
                 self._held.pop(key, None)
@@ -84,7 +83,7 @@ class Loader:
         return self.base._cache(key) if key in _cache_keys(self.base.store.contents()) else Cache()
 
     def key(self, contents: Contents, entry: Entry) -> str:
-        return _in_memory(contents, _scores_key(contents, entry))
+        return _with_parts(contents, _scores_key(contents, entry))
 
     def is_loaded(self, contents: Contents, entry: Entry) -> bool:
         return self.key(contents, entry) in self._held
@@ -126,9 +125,11 @@ class Loader:
 
         def with_every_part() -> Dataset | AgentList:
             labels = self.remembered(key, load)  # so that another part does not mean reading the labels again
-            return with_context(labels, self.parts(contents)) if isinstance(labels, Dataset) else labels
+            if isinstance(labels, AgentList):
+                return labels
+            return with_context(labels, self.parts(contents), self._cache(_context_key(contents)))
 
-        return self.remembered(_in_memory(contents, key), with_every_part)
+        return self.remembered(_context_key(contents), with_every_part)
 
     def dataset(self, contents: Contents) -> Dataset | None:
         labels = self.labels(contents)
@@ -169,14 +170,19 @@ def _dataset_key(contents: Contents) -> str:
     return key_of(contents.dataset_name, [vars(file) for file in _labelling(contents)], contents.options.given())
 
 
+def _context_key(contents: Contents) -> str:
+    return _with_parts(contents, _dataset_key(contents))
+
+
 def _scores_key(contents: Contents, entry: Entry) -> str:
     return key_of(_dataset_key(contents), vars(entry.file), entry.options.given(), entry.column)
 
 
 def _cache_keys(contents: Contents) -> set[str]:
-    return {_dataset_key(contents), *(_scores_key(contents, entry) for entry in contents.entries.values())}
+    of_scores = (_scores_key(contents, entry) for entry in contents.entries.values())
+    return {_dataset_key(contents), _context_key(contents), *of_scores}
 
 
-def _in_memory(contents: Contents, key: str) -> str:
+def _with_parts(contents: Contents, key: str) -> str:
     """An object in memory also leads to the dataset's other parts."""
     return key_of(key, {role: file.key for role, file in contents.parts.items()})

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from numosim_eval.arrays import Array, is_rising, pack, take
+from numosim_eval.cache import Cache
 from numosim_eval.errors import InputError
 from numosim_eval.memo import memo
 from numosim_eval.model.dataset import Context, Dataset, Places, Stays
@@ -71,8 +72,9 @@ def read_people(part: Part) -> dict[str, Array]:
 
 
 class FileContext(Context):
-    def __init__(self, dataset: Dataset, parts: Parts) -> None:
+    def __init__(self, dataset: Dataset, parts: Parts, cache: Cache | None = None) -> None:
         self.dataset, self.parts, self.options = dataset, parts, ReadOptions.of(dataset.answers)
+        self.cache = cache or Cache()  # for these very parts
         self.own = "stays" if dataset.labels_agents_only else "labels"  # the part that holds the dataset's rows
 
     def part(self, role: str) -> Part:
@@ -136,7 +138,7 @@ class FileContext(Context):
 
     @memo()
     def training(self) -> Stays | None:
-        return self.stays("training", np.ones(len(self.dataset.ids), bool))
+        return self._cached_stays("training", np.ones(len(self.dataset.ids), bool))
 
     def why_no_training(self) -> str:
         if "training" not in self.parts or self.training():
@@ -145,7 +147,7 @@ class FileContext(Context):
 
     @memo()
     def truth(self) -> Stays | None:
-        return self.stays("uninjected", self.dataset.anomalous_agents())
+        return self._cached_stays("uninjected", self.dataset.anomalous_agents())
 
     def why_unused(self, role: str) -> str:
         """Why the places of a part cannot be compared with those of the test stays; empty if they can."""
@@ -160,6 +162,10 @@ class FileContext(Context):
             return ""
         needed = "coordinates" if places.ids is None else "a place id (poi_id)"
         return f"{name} needs {needed}, as {self.dataset.name} has; found: {listing(part.table.names)}. {RENAME}"
+
+    def _cached_stays(self, role: str, wanted_agents: Array) -> Stays | None:
+        values = self.cache.get(role, lambda: vars(stays) if (stays := self.stays(role, wanted_agents)) else {})
+        return Stays(**values) if values else None
 
     def stays(self, role: str, wanted_agents: Array) -> Stays | None:
         if role not in self.parts or (located := self.located()) is None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from numosim_eval import release
 from numosim_eval.arrays import Array
+from numosim_eval.cache import Cache
 from numosim_eval.errors import Choice, InputError
 from numosim_eval.model.dataset import Dataset
 from numosim_eval.reading.context import FileContext
@@ -63,9 +64,9 @@ def all_agents(lists: Sequence[Array]) -> Array:
     return ids[~summaries_among(ids)]
 
 
-def with_context(dataset: Dataset, parts: Parts) -> Dataset:
+def with_context(dataset: Dataset, parts: Parts, cache: Cache | None = None) -> Dataset:
     """Reads nothing. A project calls this on a dataset whose other fields come from its cache."""
-    return replace(dataset, context=FileContext(dataset, parts))
+    return replace(dataset, context=FileContext(dataset, parts, cache))
 
 
 def open_dataset(name: str, parts: Parts, options: ReadOptions) -> Dataset | AgentList:

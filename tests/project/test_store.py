@@ -11,15 +11,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import oracle
+import pandas as pd
 import pytest
 from driver import COMMAND
 from oracle import KEYS, expected, numbers
 
-from numosim_eval import InputError, Project
+from numosim_eval import InputError, Project, release
 from numosim_eval.model.keys import UnitKey
 from numosim_eval.project import home
 from numosim_eval.project.contents import Review
+from numosim_eval.reading.context import FileContext
+from numosim_eval.reading.options import ReadOptions
+from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import LIMITS
 
 STAYS = oracle.city(agents=30, tidy=True)
@@ -248,3 +253,18 @@ def test_a_large_file_past_a_limit_is_refused_before_it_is_copied(saved, tmp_pat
     monkeypatch.delattr(shutil, "copyfile")
     with pytest.raises(InputError, match="limit of 1,000 rows"):
         Project(saved).add(path)
+
+
+def test_training_stays_are_read_once_and_again_when_they_are_replaced(city, tmp_path, monkeypatch):
+    def starts():
+        return Project(tmp_path / "p").dataset.context.training().start
+
+    project, training = Project(tmp_path / "p", city), pd.read_parquet(city / release.TRAIN)
+    first = starts()
+    with monkeypatch.context() as patch:
+        patch.delattr(FileContext, "stays")
+        assert np.array_equal(starts(), first)
+    fewer = training[training["agent_id"] > 9]
+    assert not project.add_parts("", {"training": Source.of(fewer)}, ReadOptions(), replacing=True)
+    assert len(starts()) == len(fewer) < len(first)
+    assert len(list(project.folder.glob("cache/*/*/training.npz"))) == 1
