@@ -110,6 +110,13 @@ def frames_arrive(visitor: Visitor) -> float:
     return time.perf_counter() - start
 
 
+def rest_is_saved(visitor: Visitor) -> float:
+    """The baselines are offered once the project has its training stays."""
+    start = time.perf_counter()
+    visitor.page.get_by_role("button", name="Run the baselines").wait_for(timeout=300_000)
+    return time.perf_counter() - start
+
+
 def _pages(browser: Any, folder: Path, detectors: int) -> Iterator[tuple[str, tuple[float, float | None]]]:
     median, start = statistics.median, time.perf_counter()
     files = [folder / f"run{run}.parquet" for run in range(detectors)]
@@ -120,6 +127,7 @@ def _pages(browser: Any, folder: Path, detectors: int) -> Iterator[tuple[str, tu
             (time.perf_counter() - start, None),
         )
         yield "… until its frames have arrived, the first time", (frames_arrive(visitor), None)
+        yield "… from then, until the rest is saved", (rest_is_saved(visitor), None)
         for setting, name in (("prevalence", "prevalence"), ("top", "the budget")):
             at_first = position(quiet(visitor), setting)
             yield f"Dragging {name}", (visitor.page.evaluate(DRAG, f".ne-{setting} input"), None)

@@ -84,10 +84,10 @@ def _writers(small: Path, full: Path) -> Iterator[Row]:
         )
         for baseline, limit in (("visit-rate", 30), ("isolation-forest", None)):
             yield both_sizes(f"`baseline {baseline}`", limit, "baseline", baseline, "-o", str(scratch / "b.parquet"))
-        report, files = scratch / "report.html", [f"{{}}/run{run}.parquet" for run in range(3)]
-        for level in ("agent", "staypoint"):
-            yield both_sizes(
-                f"`report` from three files, {level} level", 6, "report", *files, "--level", level, "-o", str(report)
-            )
+        report, files = scratch / "report.html", [f"{{}}/run{run}.parquet" for run in range(10)]
+        yield both_sizes("`score` on three files", None, "score", *files[:3])
+        for count, level, limit in ((3, "agent", 6), (3, "staypoint", 6), (10, "staypoint", 15)):
+            words = "report", *files[:count], "--level", level, "-o", str(report)
+            yield both_sizes(f"`report` from {count} bare files, {level} level", limit, *words)
         megabytes = report.stat().st_size / 1e6
-        yield Row("The size of that report", f"{megabytes:.1f} MB", "under 10 MB", megabytes < 10)
+        yield Row("The size of the report on ten", f"{megabytes:.1f} MB", "under 10 MB", megabytes < 10)

@@ -1,5 +1,6 @@
 """A saved project of twenty detectors: adding to it, scoring it and opening it."""
 
+import shutil
 import statistics
 import time
 from collections.abc import Iterator
@@ -33,6 +34,9 @@ def rows() -> Iterator[Row]:
             yield under(f"`project.add` of a DataFrame, saved{size}", _add_frames(data, project), None if size else 2)
         yield Row("Twenty detectors on disk", f"{size_on_disk(full) / 1e9:.1f} GB")
         yield from _opening(full)
+        shutil.rmtree(full / "cache")
+        process(COMMAND, "score", "--project", full, repeats=1)  # the cache as `add` leaves it
+        yield from _reports(full)
 
 
 def _add_frames(data: Path, folder: Path) -> float:
@@ -46,6 +50,15 @@ def _add_frames(data: Path, folder: Path) -> float:
         frame = stays[["agent_id", "start_datetime"]].assign(score=rng.normal(size=len(stays)) + 2.5 * stays["anomaly"])
         took.append(timed(lambda: project.add(frame, f"v{run}"), repeats=1))  # noqa: B023
     return statistics.median(took)
+
+
+def _reports(folder: Path) -> Iterator[Row]:
+    """Each is on detectors that no report has been made of."""
+    for runs, limit in ((range(1, 4), 6), (range(4, 14), 15)):
+        names = [word for run in runs for word in ("--detector", f"v{run}")]
+        words = "report", "--project", folder, *names, "--level", "staypoint", "-o", folder.with_suffix(".html")
+        for work in (f"`report --project` on {len(runs)} detectors, the first time", "… after"):
+            yield under(work, process(COMMAND, *words, repeats=1).seconds, limit)
 
 
 def _opening(folder: Path) -> Iterator[Row]:
