@@ -78,6 +78,8 @@ def new_folder(name: str = "", *, exactly: bool = False) -> Path:
                 if exactly or path.name != DEMO:
                     path.mkdir(0o700, exist_ok=exactly)
                     break
+        if exactly and not is_project(path):  # it is ours, even if a late write to its cache has outlived a reset
+            (path / FILE_NAME).touch(0o600)
     except OSError as error:
         raise InputError(
             f"No project can be saved in {folder()}: {error.strerror}. Set NUMOSIM_EVAL_HOME to a writable folder."

@@ -55,6 +55,11 @@ def test_a_project_deleted_or_damaged_under_a_tab_is_said(city, score_file):
     assert "is damaged" in Tab().said
 
 
+def test_the_demo_opens_after_a_reset_that_a_write_to_its_cache_outlived():
+    home.folder("projects", home.DEMO, "cache", "late").mkdir(parents=True)
+    assert Tab().view().name == "visit-rate"
+
+
 def test_a_detector_from_a_script_is_announced_and_leaves_the_focus_alone(city, score_file, stays):
     tab = Tab().open_path(city).drop(score_file)
     assert (tab.view().name, tab.is_stale()) == ("ours", False)
