@@ -23,6 +23,7 @@ FLAGS = [
 SETTLED = """() => {
     const { state, held } = document.querySelector('.ne-sliders') ?? {};
     return document.querySelector('[data-test-script-state="notRunning"] :is(.ne-dataset, .st-key-intake)')
+        && !document.querySelector(':is(.st-key-live, .st-key-sliders):not(:has(.ne-slider))')
         && !document.querySelector('.ne-progress') && !state?.sent && (held || !state?.waiting);
 }"""
 

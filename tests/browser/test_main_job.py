@@ -13,6 +13,22 @@ from numosim_eval import evaluate
 from numosim_eval.figures.style import number
 
 
+CAUGHT_UP = """() => [...document.querySelectorAll('.js-plotly-plot')].every(
+    (plot) => plot.drawn.every((trace, index) => String(trace.y) === String(plot.data[index].y)))"""
+# The middle and the end of every line on the two curves' charts, and where their dots are. It can move a slider first.
+SHAPES = """async (position) => {
+    const input = document.querySelector('.ne-prevalence input'), found = [];
+    if (position) { input.value = position; input.dispatchEvent(new Event('input')); }
+    await Promise.resolve().then().then();
+    for (const path of document.querySelectorAll('.ne-chart:nth-child(-n + 3) .scatterlayer path')) {
+        const [box, length] = [path.getBoundingClientRect(), path.getTotalLength()];
+        const middle = path.getPointAtLength(length / 2);
+        found.push([box.x, box.y, box.width, box.height, middle.x, middle.y]);
+    }
+    return found;
+}"""
+
+
 def tiles_for(units):
     labels, scores = units["anomaly"], units["score"]
     hits = units.nlargest(labels.sum(), "score")["anomaly"].sum()
@@ -30,11 +46,28 @@ def test_from_a_dropped_file_to_its_numbers_at_another_prevalence_and_level(ours
     ours.page.keyboard.press("Escape")
     assert 40 < subset["agent_id"].nunique() < 200
     assert during_the_drag == tiles_for(subset) != tiles_for(stays)
+    ours.page.wait_for_function(CAUGHT_UP)
     curve = ours.page.locator("[data-chart=precision-recall] .js-plotly-plot").evaluate("plot => plot.data.at(-2)")
     assert np.diff(curve["x"]) @ curve["y"][1:] == pytest.approx(float(during_the_drag[0]), abs=0.005)
 
     agents = subset.groupby("agent_id")[["anomaly", "score"]].max()
     assert ours.drag("level", 1).texts(".ne-value") == tiles_for(agents)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_what_a_drag_sketches_is_what_plotly_then_draws(ours, log):
+    if log:
+        ours.click("More").page.get_by_text("Log false-positive axis").click()
+        ours.settle().page.keyboard.press("Escape")
+    page = ours.settle().page
+    page.locator(".ne-live[data-ready]").wait_for()
+    ours.slider("prevalence").dispatch_event("pointerdown")
+    before = page.evaluate(SHAPES)
+    sketched = page.evaluate(SHAPES, int(ours.slider("prevalence").input_value()) + 3)
+    page.wait_for_function(CAUGHT_UP)
+    page.wait_for_timeout(200)
+    assert not np.allclose(sketched, before, atol=5)
+    assert np.allclose(sketched, page.evaluate(SHAPES), atol=3)  # plotly leaves out points that barely show
 
 
 def test_sliders_work_from_the_keyboard_and_hold_across_pages(visit):

@@ -1,5 +1,6 @@
 // A plotly chart that updates in place, so that it neither blinks nor loses its zoom.
 const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+const CATCH_UP_MILLISECONDS = 100;
 
 function plotlyReady() {
   return (window.plotlyLoaded ??= window.Plotly ? Promise.resolve() : new Promise((onload) => {
@@ -20,7 +21,25 @@ function saveAsSvg(plot, filename) {
   Plotly.downloadImage({ data, layout: { ...layout, ...forPaper } }, { format: "svg", filename, width, height: 440 });
 }
 
-// Where only points move within fixed axes, redrawing just the traces that moved is several times quicker.
+// Moves a trace's line or dot on screen, and says whether it could. Plotly would first reread every trace.
+function sketch(plot, { x, y, mode, line }, index) {
+  const { xaxis, yaxis } = plot._fullLayout;
+  const shapes = plot.querySelectorAll(`.scatterlayer .trace${plot._fullData[index].uid} path`);
+  const points = x.map((_, at) => [xaxis.c2p(x[at], true), yaxis.c2p(y[at], true)]);
+  if (mode === "none" || shapes.length !== 1 || !points.flat().every(Number.isFinite)) return false;
+  const steps = points.slice(1).map(([across, down]) => (line?.shape === "vh" ? `V${down}H${across}` : `L${across},${down}`));
+  if (mode === "lines") shapes[0].setAttribute("d", `M${points[0]}${steps.join("")}`);
+  else shapes[0].setAttribute("transform", `translate(${points[0]})`);
+  return true;
+}
+
+// Tells plotly of the sketched points, for hovering, zooming and downloads.
+function catchUp(plot) {
+  const data = plot.drawn.map(({ x, y, customdata = null, hovertemplate }) => ({ x, y, customdata, hovertemplate }));
+  if (plot.data) Plotly.animate(plot, { data }, AT_ONCE).catch(() => {}); // it rejects if overtaken
+}
+
+// During a drag only points move, within fixed axes.
 async function paint(root, plot) {
   await plotlyReady();
   const figure = plot.pending;
@@ -31,9 +50,10 @@ async function paint(root, plot) {
   const moved = traces.flatMap((trace, index) => (trace === plot.drawn?.[index] ? [] : [index]));
   const onlyPointsMoved = look === plot.look && layout.uirevision;
   [plot.look, plot.drawn] = [look, traces];
+  clearTimeout(plot.catchingUp);
   if (onlyPointsMoved) {
-    const data = moved.map((index) => traces[index]).map(({ x, y, customdata = null, hovertemplate }) => ({ x, y, customdata, hovertemplate }));
-    if (moved.length) Plotly.animate(plot, { data, traces: moved }, AT_ONCE).catch(() => {}); // it rejects if overtaken
+    if (!moved.every((index) => sketch(plot, traces[index], index))) return catchUp(plot);
+    plot.catchingUp = setTimeout(catchUp, CATCH_UP_MILLISECONDS, plot);
     return;
   }
   plot.growth = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16; // on a projector

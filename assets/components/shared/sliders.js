@@ -7,12 +7,13 @@ const SLIDER = `
 function placeMarks(row, marks, last) {
   const add = (tag, properties) => row.appendChild(Object.assign(document.createElement(tag), properties));
   row.replaceChildren();
-  const room = row.clientWidth;
+  const { room, widths } = row; // measured once: asking again would lay the page out in the midst of a drag
   const labels = marks.toSorted((a, b) => a.position - b.position).map(({ position, label, off }) => {
     const tick = 8 + (position / last) * (room - 16);
     add("i").style.left = `${(100 * tick) / room}%`;
     const button = add("button", { textContent: label, value: position, disabled: Boolean(off), title: off ? `Unavailable: ${off}` : "" });
-    return { button, width: button.offsetWidth, left: tick - button.offsetWidth / 2 };
+    const width = (widths[label] ??= button.offsetWidth);
+    return { button, width, left: tick - width / 2 };
   });
   labels.reduce((free, label) => (label.left = Math.max(label.left, free)) + label.width + 8, 0);
   labels.reduceRight((free, label) => (label.left = Math.min(label.left, free - label.width)) - 8, room);
@@ -49,8 +50,9 @@ function drawSliders(root, sliders, { onMove, onRelease, keepThumbs }) {
     const layout = JSON.stringify([slider.marks, last]);
     marks.place = () => placeMarks(marks, slider.marks, Math.max(last, 1));
     marks.onclick = ({ target }) => target.value && move(Number(target.value));
-    if (!marks.layout) new ResizeObserver(() => marks.place()).observe(marks);
-    if (marks.layout !== layout) marks.place();
+    const measure = () => Object.assign(marks, { room: marks.clientWidth, widths: {} }).place();
+    if (!marks.layout) measure(), new ResizeObserver(measure).observe(marks), document.fonts.ready.then(measure);
+    else if (marks.layout !== layout) marks.place();
     marks.layout = layout;
   });
 }
