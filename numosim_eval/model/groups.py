@@ -86,12 +86,16 @@ def _mean(values: Array, starts: Array) -> Array:
 
 def _top3(values: Array, starts: Array) -> Array:
     """Take each group's highest score, strike out one member that holds it, and repeat."""
-    left, group = values.copy(), np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
+    left, group = values.copy(), np.zeros(len(values), np.intp)
+    group[starts[1:]] = 1
+    np.cumsum(group, out=group)
     highest = np.empty((3, len(starts)))
     for place in range(2):
         highest[place] = np.fmax.reduceat(left, starts)
         holders = np.flatnonzero(left == highest[place].take(group))
-        left[holders.take(run_starts(group.take(holders)))] = np.nan
+        if len(holders) > np.count_nonzero(~np.isnan(highest[place])):  # some tie
+            holders = holders.take(run_starts(group.take(holders)))
+        left[holders] = np.nan
     highest[2] = np.fmax.reduceat(left, starts)
     return _mean_with(lambda operation, rows: operation(rows[0], operation(rows[1], rows[2])), highest)
 
