@@ -103,7 +103,8 @@ class FolderStore(Store):
         source.require_unchanged()
         if source.frame is not None or not source.path.is_file():
             return self._keep(source.name, lambda draft: _write_table(source, draft), ".parquet")
-        if (size := source.path.stat().st_size) > SLOW_TO_COPY:
+        size = source.path.stat().st_size
+        if size > SLOW_TO_COPY and all(file.size != size for file in self.contents().files):
             read_table(source)  # a file past a limit is refused before it fills the disk
         with damage_reported(source.name):
             file = File(source.name, source.digest(), size, source.saved_as)

@@ -12,7 +12,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from numosim_eval import evaluate
 from numosim_eval.figures.style import number
 
-
 CAUGHT_UP = """() => [...document.querySelectorAll('.js-plotly-plot')].every(
     (plot) => plot.drawn.every((trace, index) => String(trace.y) === String(plot.data[index].y)))"""
 # The middle and the end of every line on the two curves' charts, and where their dots are. It can move a slider first.

@@ -51,8 +51,11 @@ function drawSliders(root, sliders, { onMove, onRelease, keepThumbs }) {
     marks.place = () => placeMarks(marks, slider.marks, Math.max(last, 1));
     marks.onclick = ({ target }) => target.value && move(Number(target.value));
     const measure = () => Object.assign(marks, { room: marks.clientWidth, widths: {} }).place();
-    if (!marks.layout) measure(), new ResizeObserver(measure).observe(marks), document.fonts.ready.then(measure);
-    else if (marks.layout !== layout) marks.place();
+    if (!marks.layout) {
+      measure();
+      new ResizeObserver(measure).observe(marks);
+      document.fonts.ready.then(measure);
+    } else if (marks.layout !== layout) marks.place();
     marks.layout = layout;
   });
 }
