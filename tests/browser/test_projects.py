@@ -140,6 +140,7 @@ def test_streamlit_run_works_from_another_folder(visit, tmp_path):
 @pytest.mark.parametrize("ending", ["the tab", "the terminal"])
 def test_a_visitors_files_outlast_a_reload_reach_nobody_else_and_go_with(ending, visit, city, score_file, tmp_path):
     hurried = "from numosim_eval.dashboard import server, tabs; server.SWEEP_SECONDS = 1; tabs.HELD_SECONDS = 8"
+    hurried += "; import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"  # the tests may run under nohup
     env = {"TMPDIR": str(tmp_path), "NUMOSIM_EVAL_HOME": str(tmp_path / "home")}
     with serve("--data", city, "--allow-folder", city, command=patched(hurried), env=env) as app:
         visitor = visit(app.url).settle().drop(score_file)
