@@ -87,7 +87,7 @@ def _mean(values: Array, starts: Array) -> Array:
 def _top3(values: Array, starts: Array) -> Array:
     """Take each group's highest score, strike out one member that holds it, and repeat."""
     left, group = values.copy(), np.zeros(len(values), np.intp)
-    group[starts[1:]] = 1
+    group[starts[1:]] = 1  # np.repeat would hold the interpreter's lock
     np.cumsum(group, out=group)
     highest = np.empty((3, len(starts)))
     for place in range(2):

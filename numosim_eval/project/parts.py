@@ -39,11 +39,14 @@ def take_parts(
     store, draft, errors = loader.store, loader.store.contents().copy(), []
     known = dict(draft.parts)
     progress("Copying the dataset")
-    kept = store.keep_all(list(parts.values()))
-    files = {role: file for role, file in zip(parts, kept, strict=True) if isinstance(file, File)}
+    kept = dict(zip(parts, store.keep_all(list(parts.values())), strict=True))
+    files = {role: file for role, file in kept.items() if isinstance(file, File)}
     try:
-        if refusals := [each for each in kept if isinstance(each, InputError)]:
-            raise refusals[0]
+        for role, problem in kept.items():
+            if isinstance(problem, InputError):
+                if role not in BESIDE_THE_LABELS:
+                    raise problem
+                errors.append(PartError(role, problem))
         loader.trim(draft)
         new = {role: file for role, file in files.items() if role not in known or known[role].key != file.key}
         has_labels = "labels" in known or "labels" in new  # until then, test stays wait like any other part

@@ -23,6 +23,7 @@ from numosim_eval.model.keys import UnitKey
 from numosim_eval.project import home
 from numosim_eval.project.contents import Review
 from numosim_eval.reading.context import FileContext
+from numosim_eval.reading.layouts import given_parts
 from numosim_eval.reading.options import ReadOptions
 from numosim_eval.reading.source import Source
 from numosim_eval.reading.table import LIMITS
@@ -268,3 +269,13 @@ def test_training_stays_are_read_once_and_again_when_they_are_replaced(city, tmp
     assert not project.add_parts("", {"training": Source.of(fewer)}, ReadOptions(), replacing=True)
     assert len(starts()) == len(fewer) < len(first)
     assert len(list(project.folder.glob("cache/*/*/training.npz"))) == 1
+
+
+def test_a_large_damaged_part_costs_only_that_part(city, tmp_path, monkeypatch):
+    folder = shutil.copytree(city, tmp_path / "city")
+    (folder / release.TRAIN).write_text("cut short" * 200)
+    monkeypatch.setattr("numosim_eval.project.folder.SLOW_TO_COPY", 1000)
+    project = Project(tmp_path / "p")
+    [refusal] = project.add_parts(*given_parts(folder), ReadOptions())
+    assert (refusal.role, "is damaged" in refusal.message) == ("training", True)
+    assert set(project.contents.parts) == {"labels", "places", "uninjected", "people"}
